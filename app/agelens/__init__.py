@@ -1,0 +1,1 @@
+"""AgeLens measures how old faces look."""

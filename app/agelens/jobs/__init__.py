@@ -1,0 +1,1 @@
+"""Background workflows: the only importer of the job engine."""

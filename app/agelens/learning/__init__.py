@@ -1,0 +1,1 @@
+"""Selection, regression, age groups and metrics: arrays in, arrays out."""

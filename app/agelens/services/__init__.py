@@ -1,0 +1,1 @@
+"""One module per use case, shared by pages, API, commands and jobs."""

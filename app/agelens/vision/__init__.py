@@ -1,0 +1,1 @@
+"""Decoding, detection, alignment and features: bytes in, arrays out."""
