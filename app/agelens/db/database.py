@@ -1,0 +1,121 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.orm import Session
+
+from agelens.config import Config
+from agelens.errors import InvalidInput, Unavailable
+
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",  # an acknowledged rating survives a power cut
+    "fullfsync = ON",  # macOS's plain fsync stops at the drive's cache
+    "foreign_keys = ON",
+    "secure_delete = ON",  # erased faces do not linger in free pages
+    "journal_size_limit = 67108864",
+)
+_POSTGRES_DISK_FULL = "53100"
+
+
+class Database:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.url = _url(config)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        # Parameters stay out of error messages, and so out of logs.
+        self.engine = create_engine(
+            self.url,
+            hide_parameters=True,
+            pool_size=8,
+            max_overflow=-1 if self.is_sqlite else 16,
+            pool_use_lifo=True,
+            connect_args={"timeout": 60} if self.is_sqlite else {"connect_timeout": 10},
+        )
+        if self.is_sqlite:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            event.listen(self.engine, "connect", _configure_sqlite)
+        self._writer_in_process = threading.Lock()
+
+    @property
+    def path(self) -> Path:
+        """The SQLite file."""
+        return Path(self.url.database or "")
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A consistent snapshot, which never blocks a writer. Its objects outlive it."""
+        with self.engine.connect() as connection:
+            if not self.is_sqlite:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            with _session(connection) as session, connection.begin():
+                if self.is_sqlite:
+                    connection.exec_driver_sql("BEGIN")
+                yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that is on disk when the block ends. Keep it short, and never nest it."""
+        try:
+            with self._turn_to_write(), self.engine.begin() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                with _session(connection) as session:
+                    yield session
+                    session.flush()
+        except OperationalError as error:
+            if _is_disk_full(error.orig):
+                raise Unavailable(
+                    "The database's disk is full, so this was not saved. Everything saved "
+                    "before is intact. Free some space and try again."
+                ) from error
+            raise
+
+    def _turn_to_write(self) -> AbstractContextManager[object]:
+        # SQLite's own waiting sleeps for up to 100 ms at a time; a lock wakes the next at once.
+        return self._writer_in_process if self.is_sqlite else nullcontext()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _url(config: Config) -> URL:
+    if config.database_url is None:
+        return URL.create("sqlite", database=str(config.data_dir / "agelens.sqlite"))
+    problem = "AGELENS_DATABASE_URL must look like postgresql://user:password@host/name"
+    try:
+        url = make_url(config.database_url)
+    except (ArgumentError, ValueError):
+        raise InvalidInput(problem) from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise InvalidInput(f"{problem} or sqlite:///path/to/file")
+    return url
+
+
+def _session(connection: Connection) -> Session:
+    return Session(connection, expire_on_commit=False)
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # The driver would begin only at the first write, too late for a snapshot or the write lock.
+    connection.isolation_level = None
+    for pragma in _PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _is_disk_full(error: BaseException | None) -> bool:
+    return (
+        getattr(error, "sqlite_errorcode", None)
+        in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+        or getattr(error, "sqlstate", None) == _POSTGRES_DISK_FULL
+    )
