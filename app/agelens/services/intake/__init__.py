@@ -1,0 +1,1 @@
+"""Bringing photos, ratings and metadata into a study."""

@@ -1,0 +1,1 @@
+"""Reading tables as people save them. Nothing here touches the database."""

@@ -1,0 +1,41 @@
+"""One spelling for the names and labels that arrive from other systems."""
+
+import re
+import unicodedata
+
+# Controls but for tab and line feed, stray byte-order marks, zero-width spaces and the lone
+# surrogates that stand for undecodable bytes in a file name. PostgreSQL stores no NUL.
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
+
+
+def decode(data: bytes, *, legacy: str, encoding: str | None = None) -> tuple[str, str]:
+    """The text, and its encoding: the one given, a byte-order mark's, UTF-8, or else `legacy`."""
+    from bs4 import UnicodeDammit
+
+    decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", legacy])
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+
+
+def clean(text: str) -> str:
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
+
+
+def clean_path(path: str) -> str:
+    """A relative path with forward slashes, in NFC. It is a label and is never opened."""
+    parts = clean(path).replace("\\", "/").split("/")
+    return "/".join(part for part in parts if part not in ("", ".", ".."))
+
+
+def fold(text: str) -> str:
+    """The same for any letter case and for full-width letters."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def quoted(value: str) -> str:
+    """A user's value, short enough for a message."""
+    return f'"{value}"' if len(value) <= 80 else f'"{value[:80]}…"'
+
+
+def listed(values: list[str], most: int = 6) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + more
