@@ -83,11 +83,12 @@ def fit_curve(
 @cache
 def _basis() -> Floats:
     """B (ages, 14) such that B z, with z standard normal, is a draw of f."""
-    axis = np.sqrt(AGES + 1)  # looks change fastest in childhood
-    distance = np.sqrt(3) * np.abs(axis[:, None] - axis) / 3.5
+    # Stiff on purpose: one wild guess moves a baby out of its year, so the youngest years hold
+    # only the faces that drew none, and a looser curve would dive there.
+    distance = np.sqrt(3) * np.abs(AGES[:, None] - AGES) / 20
     matern = (1 + distance) * np.exp(-distance)
-    overall_level = 0.3
-    values, vectors = np.linalg.eigh(overall_level + 0.5 * matern)
+    overall_level = 0.5
+    values, vectors = np.linalg.eigh(overall_level + 0.1 * matern)
     return vectors[:, -14:] * np.sqrt(values[-14:])
 
 
