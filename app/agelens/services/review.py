@@ -1,0 +1,92 @@
+"""Checking what the detector made of each photo, and correcting it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from unicodedata import normalize
+
+from sqlalchemy import ColumnElement, delete, func, select, true
+from sqlalchemy.orm import Session
+
+from agelens.db.tables import Face, FeatureVector
+from agelens.errors import Conflict, InvalidInput, NotFound
+from agelens.services import audit, jobs, queue, studies
+
+PAGE_SIZE = 48
+LISTS: dict[str, ColumnElement[bool]] = {
+    "all": true(),
+    "no-face": ~Face.face_found,
+    "switched": Face.part != Face.crop_part,
+    "excluded": Face.excluded.is_(True),
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    faces: Sequence[Face]
+    page: int
+    pages: int
+
+
+def counts(session: Session, study_id: int) -> dict[str, int]:
+    """How many faces each of LISTS has."""
+    totals = select(*(func.count(Face.id).filter(test) for test in LISTS.values()))
+    return dict(
+        zip(LISTS, session.execute(totals.where(Face.study_id == study_id)).one(), strict=True)
+    )
+
+
+def listing(
+    session: Session, study_id: int, *, show: str, search: str = "", page: int = 1
+) -> Listing:
+    """One page of a list, in the order of import. A page past the end is the last one."""
+    if show not in LISTS:
+        raise InvalidInput(f"The list must be one of: {', '.join(LISTS)}.")
+    query = select(Face).where(Face.study_id == study_id, LISTS[show])
+    if search:
+        query = query.where(Face.name.icontains(normalize("NFC", search), autoescape=True))
+    total = session.scalar(query.with_only_columns(func.count(Face.id))) or 0
+    pages = max(1, ceil(total / PAGE_SIZE))
+    page = min(max(page, 1), pages)
+    faces = session.scalars(query.order_by(Face.id).offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE))
+    return Listing(faces.all(), page, pages)
+
+
+def use_whole_photo(
+    session: Session, study_id: int, face_id: int, whole: bool, *, actor: str
+) -> Face:
+    """Switch between the aligned crop and the whole photo. The face's ratings stay."""
+    face = _locked_face(session, study_id, face_id)
+    if not whole and face.crop_part == 0:
+        raise Conflict("This face has no aligned crop: it was imported as a whole photo.")
+    part = 0 if whole else face.crop_part
+    if part != face.part:
+        face.part = part
+        session.execute(delete(FeatureVector).where(FeatureVector.face_id == face.id))
+        jobs.request(session, study_id, "features", automatic=True)
+        _changed(session, face, "whole photo used" if whole else "aligned face used", actor)
+    return face
+
+
+def set_excluded(
+    session: Session, study_id: int, face_id: int, excluded: bool, *, actor: str
+) -> Face:
+    """An excluded face keeps its ratings, but leaves the queue, the statistics and training."""
+    face = _locked_face(session, study_id, face_id)
+    if face.excluded != excluded:
+        face.excluded = excluded
+        _changed(session, face, "face excluded" if excluded else "face restored", actor)
+    return face
+
+
+def _locked_face(session: Session, study_id: int, face_id: int) -> Face:
+    queue.lock(session, study_id)
+    face = session.get(Face, face_id, populate_existing=True)
+    if face is None or face.study_id != study_id:
+        raise NotFound("This study has no such face.")
+    return face
+
+
+def _changed(session: Session, face: Face, action: str, actor: str) -> None:
+    audit.record(session, actor=actor, action=action, study_id=face.study_id, face=face.id)
+    studies.data_changed(session, face.study_id, faces=[face.id])
