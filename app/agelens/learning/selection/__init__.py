@@ -1,0 +1,1 @@
+"""Which faces to have rated next."""

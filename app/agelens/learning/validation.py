@@ -1,0 +1,40 @@
+"""Exact leave-one-person-out validation of a ridge fit, with no refitting.
+
+For a fit with hat matrix H = ZZᵀ and residuals r, the residuals of a group g when it is left out
+are (I - H_gg)⁻¹ r_g.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from agelens.learning.arrays import BLOCK_ROWS, Floats, Ints
+
+
+def group_batches(groups: Ints) -> Iterator[Ints]:
+    """Row numbers as (groups, size) arrays: whole groups of one size, about a block at a time."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(group, kind="stable")
+    for size in np.unique(sizes):
+        rows = order[sizes[group[order]] == size].reshape(-1, size)
+        step = max(1, BLOCK_ROWS // size)
+        for start in range(0, len(rows), step):
+            yield rows[start : start + step]
+
+
+def left_out(factor: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+    """Z as (groups, size, b) and r as (groups, size) -> left-out residuals, diag (I - H_gg)⁻¹."""
+    size, width = factor.shape[1:]
+    if size <= width:
+        inverse = np.linalg.inv(np.eye(size) - factor @ factor.mT)
+        return np.matvec(inverse, residuals), np.diagonal(inverse, axis1=1, axis2=2)
+    # Woodbury's identity, so that one huge group costs no more than the fit did.
+    lifted = factor @ np.linalg.inv(np.eye(width) - factor.mT @ factor)
+    correction = np.matvec(lifted, np.matvec(factor.mT, residuals))
+    return residuals + correction, 1 + np.vecdot(lifted, factor)
+
+
+def whole_groups(groups: Ints, limit: int, rng: np.random.Generator) -> Ints:
+    """Up to `limit` rows, taken a whole group at a time in random order (the last may be cut)."""
+    names, group = np.unique(groups, return_inverse=True)
+    return np.sort(np.argsort(rng.permutation(len(names))[group], kind="stable")[:limit])
