@@ -13,8 +13,6 @@ LEAST_FACES = 5
 
 @dataclass(frozen=True)
 class AgeGap:
-    raw: Floats  # (faces,) NaN without a rating or a real age
-    adjusted: Floats  # (faces,) the gap less that of other faces of the same real age
     mean: Effect
     slope: Effect | None  # years of gap a year of real age; None if all are the same age
     intercept: float
@@ -23,7 +21,7 @@ class AgeGap:
 
 
 def age_gap(face: Ints, age: Floats, rater: Ints, real_age: Floats, person: Ints) -> AgeGap:
-    """Each face's gap, raw and as the residual of a straight line on real age.
+    """The mean gap, and its straight line on real age, whose residuals are the adjusted gaps.
 
     Guesses shrink towards middle age, so the raw gap falls with real age whatever people look
     like. `real_age` and `person` are (faces,); photos of one person count as one cluster.
@@ -49,8 +47,6 @@ def age_gap(face: Ints, age: Floats, rater: Ints, real_age: Floats, person: Ints
     on_mean = share * (gap - mean_gap) / rated.sum()
     on_slope = share * (gap - line[face]) * (real_age[face] - centre)
     return AgeGap(
-        raw=raw,
-        adjusted=raw - line,
         mean=two_way_effect(mean_gap, on_mean, person[face], rater),
         slope=two_way_effect(slope, on_slope / spread, person[face], rater) if varies else None,
         intercept=float(mean_gap - slope * centre),

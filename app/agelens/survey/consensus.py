@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agelens.survey.arrays import Floats, Ints, moments, ratio
-from agelens.survey.curve import FACE_DF, SdCurve
+from agelens.survey.curve import AGES, FACE_DF, SdCurve
 
 Z95 = 1.959963984540054
 
@@ -27,10 +27,10 @@ def aggregate(face: Ints, age: Floats, curve: SdCurve, *, n_faces: int = 0) -> C
     rated = np.maximum(n, 1)
     margin = margin_of_mean(shrunk_variance(rated, squares, curve(mean)), rated)
     sd = np.sqrt(ratio(squares, n - 1))
-    return Consensus(n, mean, sd, np.maximum(mean - margin, 0), mean + margin)
+    return Consensus(n, mean, sd, np.maximum(mean - margin, 0), np.minimum(mean + margin, AGES[-1]))
 
 
-def shrunk_variance(n: Ints | int, squares: Floats | float, typical_sd: Floats) -> Floats:
+def shrunk_variance(n: Ints, squares: Floats, typical_sd: Floats) -> Floats:
     """(ν w² + Σ (x - mean)²) / (ν + n - 1): a face's own variance, pulled towards the curve's.
 
     A few ratings that happen to agree then cannot give a narrow interval.

@@ -80,7 +80,7 @@ def _within_face_and_rater(face: Ints, rater: Ints, x: Floats, y: Floats, missin
     spread = decades @ decades
     if spread < 1e-4 * len(y):
         raise NotEnoughData(missing)
-    slope = decades @ y / spread
+    slope = float(decades @ y / spread)
     # Fitting the raters' effects shrinks the residuals; clustering by face does not undo that.
     influence = decades * (y - slope * decades) / spread * np.sqrt((df + n_raters) / df)
     return Slope(two_way_effect(slope, influence, face, rater), len(y), n_raters)

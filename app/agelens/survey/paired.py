@@ -40,12 +40,13 @@ def paired_difference(person: Ints, second: Bools, age: Floats, rater: Ints) -> 
     cell = 2 * person + second
     counts, means, _ = moments(cell, age)
     contrast = np.where(second, 1, -1) / (len(persons) * counts[cell])
+    estimate = float(contrast @ age)
 
     # Biases are taken out and counted apart: left in, they would pass for differences between
     # persons, although in a balanced design they cancel.
     named = rater != UNKNOWN
-    model = fit_raters(person, age - second * (contrast @ age), rater)
-    unbiased = model.unbiased + second * (contrast @ age)
+    model = fit_raters(person, age - second * estimate, rater)
+    unbiased = model.unbiased + second * estimate
     imbalance = group_sum(rater[named], contrast[named])
 
     levelled = moments(cell, unbiased)[1]
@@ -53,7 +54,7 @@ def paired_difference(person: Ints, second: Bools, age: Floats, rater: Ints) -> 
     of_person = (change - change.mean()) / (len(persons) * np.bincount(person))
     deviation = (unbiased - levelled[cell]) * np.sqrt(ratio(counts, counts - 1, 0.0))[cell]
     difference = two_way_effect(
-        contrast @ age,
+        estimate,
         of_person[person] + contrast * deviation,
         person,
         rater,

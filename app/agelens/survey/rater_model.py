@@ -51,11 +51,12 @@ def fit_raters(
     """
     anonymous = max(n_raters, count_groups(rater))
     who = np.where(rater == UNKNOWN, anonymous, rater)
-    n, face_age, squares = moments(face, age, n_faces)
+    n, face_age, _ = moments(face, age, n_faces)
     w2 = sd(face_age)[face] ** 2
 
     # With nothing to compare, w is taken at its word: hence the one imaginary rating.
-    typical = (1 + np.sum((age - face_age[face]) ** 2 / w2)) / (1 + len(age) - np.sum(n > 0))
+    within = np.sum((age - face_age[face]) ** 2 / w2)
+    typical = float((1 + within) / (1 + len(age) - np.sum(n > 0)))
     factor2 = np.full(anonymous + 1, typical)
     prior_bias2 = PRIOR_BIAS**2 * typical * (w2.mean() if len(age) else 1.0)
     bias2 = prior_bias2

@@ -70,7 +70,7 @@ def _spread_of_faces(face: Ints, model: RaterModel, curve: SdCurve) -> tuple[flo
     deviation = weight * (model.unbiased - centre)
     products = np.sum(group_sum(face, deviation) ** 2) - deviation @ deviation
     pairs = np.sum(group_sum(face, weight) ** 2) - weight @ weight
-    return float(centre), max(float(products / max(pairs, 1e-9)), 0.25)
+    return float(centre), max(float(products) / max(float(pairs), 1e-9), 0.25)
 
 
 def _calibrate(

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from agelens.survey.arrays import Floats, Ints
+from agelens.survey.arrays import Floats, Ints, moments
 from agelens.survey.consensus import Z95, margin_of_mean, shrunk_variance
 from agelens.survey.curve import SdCurve
 
@@ -17,12 +17,19 @@ def ratings_needed(ages: ArrayLike, curve: SdCurve, *, width: float, minimum: in
     `width` is the full width, in years, of the interval that `consensus.aggregate` reports.
     """
     ratings = np.asarray(ages, dtype=np.float64)
-    n = len(ratings)
-    if n < max(minimum, 1):
+    if len(ratings) < max(minimum, 1):
         return max(minimum, 1)
-    mean = ratings.mean(keepdims=True)
-    variance = shrunk_variance(n, float(((ratings - mean) ** 2).sum()), curve(mean))
-    return max(n, int(ratings_for_width(variance, width)[0]))
+    face = np.zeros(len(ratings), dtype=np.int64)
+    return int(totals_needed(face, ratings, curve, width=width)[0])
+
+
+def totals_needed(
+    face: Ints, age: Floats, curve: SdCurve, *, width: float, n_faces: int = 0
+) -> Ints:
+    """(faces,) the same for many faces at once, with no minimum."""
+    n, mean, squares = moments(face, age, n_faces)
+    variance = shrunk_variance(np.maximum(n, 1), squares, curve(np.nan_to_num(mean)))
+    return np.maximum(ratings_for_width(variance, width), n)
 
 
 def expected_ratings(
