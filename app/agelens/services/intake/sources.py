@@ -1,7 +1,6 @@
 """List the photos in files, folders and zips. Their bytes are read later, one file at a time."""
 
 import io
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace

@@ -82,7 +82,7 @@ def moment(cell: str) -> datetime | None:
     """A time in UTC. 01/02/2027 is refused, since it is either of two days."""
     try:
         time = datetime.fromisoformat(cell.strip().removesuffix(" UTC"))
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
     except (ValueError, OverflowError):
         if is_missing(cell):
             return None

@@ -21,6 +21,7 @@ def read_metadata(reader: Reader, *, persons: Labels, conditions: Labels) -> dic
         "real_age": cells.real_age,
         "person": persons.parse,
         "condition": conditions.parse,
+        "check_age": cells.age,
     }
     columns = {role: column for role, column in layout.roles.items() if role != "image"}
     for column in layout.values:

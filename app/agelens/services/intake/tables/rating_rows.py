@@ -89,7 +89,7 @@ def _image_columns(
 ) -> None:
     table, rater_column = reader.table, reader.layout.roles.get("rater")
     faces = {i: reader.face(table.header_row, i, table.header[i]) for i in reader.layout.values}
-    for number, row in table.rows():
+    for number, row in reader.rows():
         rater = None
         if rater_column is not None:
             rater = reader.parse(rater_of, number, rater_column, row[rater_column])

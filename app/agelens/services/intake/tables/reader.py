@@ -11,7 +11,8 @@ from agelens.services.intake.tables import cells
 from agelens.services.intake.tables.layout import Layout
 from agelens.services.intake.tables.matching import ImageMatcher
 from agelens.services.intake.tables.table import Table
-from agelens.services.intake.text import clean, listed, quoted
+from agelens.services.intake.text import clean, listed
+from agelens.services.progress import Progress, silent
 
 T = TypeVar("T")
 
@@ -37,18 +38,18 @@ class Labels:
             self.respelt[label] = first
         return first
 
-    def notes(self) -> list[str]:
-        return [f"{quoted(typed)} was read as {quoted(as_)}" for typed, as_ in self.respelt.items()]
-
 
 class Reader:
-    def __init__(self, table: Table, layout: Layout, matcher: ImageMatcher) -> None:
+    def __init__(
+        self, table: Table, layout: Layout, matcher: ImageMatcher, progress: Progress = silent
+    ) -> None:
         if layout.problems:
             raise InvalidInput(" ".join(layout.problems))
         self.table, self.layout = table, layout
         self.match = cache(matcher.match)
         self.unknown_rows: Counter[str] = Counter()
         self.first_unknown_row: dict[str, int] = {}
+        self._progress = progress
         self._known_rows = 0
         self._errors: list[str] = []
 
@@ -78,11 +79,17 @@ class Reader:
         self.unknown_rows[name] += 1
         self.first_unknown_row.setdefault(name, number)
 
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        for number, row in self.table.rows():
+            if number % 2_000 == 0:  # how many there are is known only at the end
+                self._progress(number / (number + 200_000), f"Checking row {number:,}")
+            yield number, row
+
     def rows_by_face(self) -> Iterator[tuple[int, list[str], int]]:
         """The number, cells and face of each row that names one of the study's images."""
         column = self.layout.roles["image"]
         used = [*self.layout.roles.values(), *self.layout.values]
-        for position, (number, row) in enumerate(self.table.rows()):
+        for position, (number, row) in enumerate(self.rows()):
             if row[column].strip():
                 if (face := self.face(number, column, row[column])) is not None:
                     yield number, row, face

@@ -52,6 +52,7 @@ ROLES: dict[Kind, dict[str, list[set[str]]]] = {
             "subject subjectid patient patientid participant participantid",
         ),
         "condition": _ranks("condition cond 条件"),
+        "check_age": _ranks("checkage"),
     },
 }
 

@@ -1,0 +1,185 @@
+"""Import a table of ratings, whole or not at all.
+
+Every row is checked first. The rows are then written in many short transactions, unseen by
+anyone, and one last transaction shows them and hides those that they replace.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from sqlalchemy import insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from agelens.db.database import Database
+from agelens.db.tables import Import, Rater, Trial
+from agelens.errors import Conflict
+from agelens.services import queue, studies
+from agelens.services.intake import overlap, removal, reports
+from agelens.services.intake.pacing import paced
+from agelens.services.intake.reports import Report, counted
+from agelens.services.intake.table_input import TableData, open_reader
+from agelens.services.intake.tables.rating_rows import RatingRows, read_ratings
+from agelens.services.intake.tables.reader import Labels
+from agelens.services.intake.tables.table import TableOptions
+from agelens.services.progress import Progress, portion, silent
+
+OnOverlap = Literal["ask", "replace", "append"]
+
+_CHANGED = "The study changed during the import, so nothing was imported. Import the table again."
+_DETAIL_COLUMNS = {
+    "rated_at": "rated_at",
+    "response_ms": "response_ms",
+    "position": "position",
+    "previous_image": "previous_face_id",
+}
+
+
+def import_ratings(
+    db: Database,
+    study_id: int,
+    data: TableData,
+    *,
+    source: str = "ratings",
+    options: TableOptions | None = None,
+    on_overlap: OnOverlap = "ask",
+    rater_source: Literal["import", "simulated"] = "import",
+    progress: Progress = silent,
+) -> Report:
+    """Raises InvalidInput for a bad table, and OverlapUndecided when it has to ask."""
+    reader = open_reader(db, study_id, data, "ratings", options, portion(progress, 0, 0.2))
+    rater_ids = _rater_ids(db, study_id)
+    labels = Labels.of(rater_ids)
+    rows = read_ratings(reader, labels)
+    report = reports.table_report(reader, labels)
+    report.counts |= {"added": 0, "replaced": 0, "without_age": rows.without_age}
+    del reader  # it holds the whole file
+
+    progress(0.2, "Comparing with earlier imports")
+    fingerprint = overlap.fingerprint(rows)
+    with db.read() as session:
+        overlap.refuse_own_export(session, study_id, rows)
+        earlier = overlap.earlier_imports(session, study_id)
+        same = next((each for each in earlier if each.fingerprint == fingerprint), None)
+        if on_overlap == "replace" and len(earlier) > 1:
+            same = None  # it has others to replace
+        compared = [] if same or on_overlap == "append" else earlier
+        overlaps = overlap.find_overlaps(session, compared, rows, rater_ids)
+    if overlaps and on_overlap == "ask":
+        raise overlap.question(overlaps)
+
+    if same:
+        report.summary = f"Added nothing: these ratings were imported before, from {same.source}."
+        report.summary += reports.unknown_rows_sentence(report)
+        with db.write() as session:
+            record = reports.begin(session, study_id, "ratings", source, state="repeated")
+            reports.finish(record, report, state="repeated")
+    else:
+        _summarise(report, rows, replaced=sum(each.n_ratings for each in overlaps))
+        import_id = _begin(db, study_id, source, fingerprint)
+        try:
+            _write(db, study_id, import_id, rows, rater_source, portion(progress, 0.25, 0.9))
+            _publish(db, study_id, import_id, report, earlier, overlaps)
+        except BaseException as error:
+            removal.abandon(db, study_id, import_id)
+            if isinstance(error, IntegrityError):  # a face or a rater was erased meanwhile
+                raise Conflict(_CHANGED) from error
+            raise
+    removal.settle(db, study_id)
+    return report
+
+
+def _rater_ids(db: Database, study_id: int) -> dict[str, int]:
+    with db.read() as session:
+        query = select(Rater.participant_id, Rater.id).where(Rater.study_id == study_id)
+        return {name: rater for name, rater in session.execute(query) if name is not None}
+
+
+def _summarise(report: Report, rows: RatingRows, *, replaced: int) -> None:
+    raters = len(set(rows.rater) - {None})
+    report.counts |= {"added": len(rows.face), "replaced": replaced}
+    report.summary = (
+        f"Added {counted(len(rows.face), 'rating')} of {counted(len(set(rows.face)), 'face')}"
+        + (f" by {counted(raters, 'rater')}" if raters else "")
+        + (f", in place of {replaced:,}." if replaced else ".")
+        + (f" Passed over {counted(rows.without_age, 'row')} with no age." * bool(rows.without_age))
+        + reports.unknown_rows_sentence(report)
+    )
+
+
+def _begin(db: Database, study_id: int, source: str, fingerprint: str) -> int:
+    """Only one table is written at a time: an unfinished one was killed, or is stopped here."""
+    with db.write() as session:
+        queue.lock(session, study_id)
+        unfinished = update(Import).where(Import.study_id == study_id, Import.state == "writing")
+        session.execute(unfinished.values(state="abandoned"))
+        record = reports.begin(session, study_id, "ratings", source, state="writing")
+        record.fingerprint = fingerprint
+    return record.id
+
+
+def _write(
+    db: Database,
+    study_id: int,
+    import_id: int,
+    rows: RatingRows,
+    rater_source: str,
+    progress: Progress,
+) -> None:
+    known = _rater_ids(db, study_id)
+    new = [name for name in dict.fromkeys(rows.rater) if name and name not in known]
+    shared = {"study_id": study_id, "source": rater_source, "stage": "done"}
+    for part in paced(db, len(new)):
+        with db.write() as session:
+            raters = [{**shared, "participant_id": name} for name in new[part]]
+            session.connection().execute(insert(Rater), raters)
+    rater_ids = _rater_ids(db, study_id)
+
+    # In order of face, a batch touches few pages of the largest index.
+    order = np.argsort(rows.face, kind="stable")
+    statement = insert(Trial).values(study_id=study_id, import_id=import_id, state="rated")
+    for part in paced(db, len(order)):
+        progress(part.start / len(order), f"Saving rating {part.start + 1:,} of {len(order):,}")
+        with db.write() as session:
+            excluded = select(Rater.id).where(
+                Rater.study_id == study_id, Rater.excluded.is_not(None)
+            )
+            left_out = set(session.scalars(excluded))
+            trials = [_trial(rows, i, rater_ids, left_out) for i in order[part].tolist()]
+            session.connection().execute(statement, trials)
+
+
+def _trial(
+    rows: RatingRows, i: int, rater_ids: dict[str, int], excluded_raters: set[int]
+) -> dict[str, Any]:
+    details = {role: values[i] for role, values in rows.details.items()}
+    rater = rater_ids.get(rows.rater[i] or "")
+    excluded = "rater" if rater in excluded_raters else None
+    return {
+        "face_id": rows.face[i],
+        "rater_id": rater,
+        "age": rows.age[i],
+        "kind": "repeat" if details.pop("repeat", False) else "main",
+        "excluded": "import" if details.pop("excluded", False) else excluded,
+        **{_DETAIL_COLUMNS[role]: value for role, value in details.items()},
+    }
+
+
+def _publish(
+    db: Database,
+    study_id: int,
+    import_id: int,
+    report: Report,
+    earlier: Sequence[Import],
+    overlaps: list[overlap.Overlap],
+) -> None:
+    with db.write() as session:
+        queue.lock(session, study_id)
+        record = session.get(Import, import_id)
+        present = {each.id: each for each in overlap.earlier_imports(session, study_id)}
+        if record is None or record.state != "writing" or list(present) != [e.id for e in earlier]:
+            raise Conflict(_CHANGED)
+        for each in overlaps:
+            present[each.earlier.id].state = "replaced"
+        reports.finish(record, report)
+        studies.data_changed(session, study_id, faces=())
