@@ -48,6 +48,10 @@ def previous_face_pull(face: Ints, age: Floats, rater: Ints, previous: Ints) -> 
     n, mean, _ = moments(face, age, max(count_groups(face), count_groups(previous)) + 1)
     own_n, own_mean = _own_ratings(face, age, rater, previous)
     others = ratio(n[previous] * mean[previous] - own_n * own_mean, n[previous] - own_n)
+    # A face that always follows the same one has nothing to compare, however `others` varies.
+    follows = previous != UNKNOWN
+    varies = moments(face[follows], previous[follows].astype(np.float64), len(n))[2] > 0
+    others[~varies[face]] = np.nan
     return _within_face_and_rater(
         face,
         rater,

@@ -6,7 +6,7 @@ from agelens.survey.arrays import Floats, Ints
 from agelens.survey.reference import Reference
 
 # In SDs from the reference: how far out the rating is, and how near its correction must land.
-WILD = 3.5
+WILD = 4.0
 ORDINARY = 1.5
 LEAST_YEARS = 9
 
