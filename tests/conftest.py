@@ -9,6 +9,10 @@ from sqlalchemy import make_url
 
 from agelens.config import Config
 from agelens.db.migrate import open_database
+from agelens.web.app import create_app
+from tests.support.browser import chromium
+from tests.support.processes import Server
+from tests.support.site import signed_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -63,3 +67,34 @@ def db(config):
     database = open_database(config)
     yield database
     database.close()
+
+
+@pytest.fixture
+def app(db):
+    return create_app(db)
+
+
+@pytest.fixture
+def admin(app):
+    """A client that is signed in as the admin."""
+    return signed_in(app, "admin")
+
+
+@pytest.fixture
+def server(db):
+    """`agelens serve` with its worker, on the same database as `db`."""
+    with Server(db.config) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def _chromium():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def browser(_chromium):
+    yield _chromium
+    for context in _chromium.contexts:
+        context.close()

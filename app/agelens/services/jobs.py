@@ -80,7 +80,7 @@ def retry(session: Session, job_id: int) -> Job:
     job = get(session, job_id, lock=True)
     if job.state not in ("failed", "cancelled"):
         raise Conflict("Only a failed or cancelled job can be tried again.")
-    job.automatic = False
+    job.automatic, job.workers_lost = False, 0
     requeue(job)
     return job
 

@@ -118,7 +118,8 @@ def _recount(session: Session, where: ColumnElement[bool]) -> None:
     session.flush()
     of_face = select(func.count(Trial.id)).where(Trial.face_id == QueueEntry.face_id)
     taken = of_face.where(_HOLDS_A_SLOT).scalar_subquery()
-    skips = of_face.where(Trial.state == "skipped", Trial.excluded.is_(None)).scalar_subquery()
+    skipped = (Trial.state == "skipped") & (Trial.kind == "main") & Trial.excluded.is_(None)
+    skips = of_face.where(skipped).scalar_subquery()
     session.connection().execute(
         update(QueueEntry)
         .where(where, (QueueEntry.taken != taken) | (QueueEntry.skips != skips))

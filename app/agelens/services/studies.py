@@ -66,6 +66,10 @@ def named(session: Session, name: str) -> Study:
     return study
 
 
+def every(session: Session) -> Sequence[Study]:
+    return session.scalars(select(Study).order_by(Study.id)).all()
+
+
 def visible_to(session: Session, user: User) -> Sequence[Study]:
     query = select(Study).order_by(Study.id.desc())
     if not user.is_admin:

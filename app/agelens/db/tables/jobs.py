@@ -21,6 +21,8 @@ class Job(Base):
     automatic: Mapped[bool] = mapped_column(default=False)  # nobody pressed a button for it
     attempt: Mapped[int] = mapped_column(default=1)
     worker_id: Mapped[str | None]
+    workers_lost: Mapped[int] = mapped_column(default=0)
+    revision: Mapped[int | None]  # the study's, when the job began
     progress: Mapped[float] = mapped_column(default=0.0)
     message: Mapped[str] = mapped_column(default="")  # the present step, the result or the error
     created_at: Mapped[CreatedAt]

@@ -1,0 +1,3 @@
+from agelens.cli.main import main
+
+main()

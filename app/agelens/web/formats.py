@@ -1,0 +1,51 @@
+"""How pages write numbers and times."""
+
+import math
+from collections.abc import Callable
+from datetime import datetime
+
+from agelens.clock import now
+
+MISSING = "–"
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    if value is None or not math.isfinite(value):
+        return MISSING
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def years(value: float | None) -> str:
+    return number(value, 1)
+
+
+def percent(fraction: float | None, decimals: int = 0) -> str:
+    text = number(None if fraction is None else 100 * fraction, decimals)
+    return text if text == MISSING else f"{text}%"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 1.5 * length:
+            return plural(round(seconds / length), unit)
+    return plural(round(seconds), "second")
+
+
+def ago(moment: datetime | None) -> str:
+    if moment is None:
+        return MISSING
+    seconds = (now() - moment).total_seconds()
+    return "just now" if seconds < 5 else f"{duration(seconds)} ago"
+
+
+def timestamp(moment: datetime | None) -> str:
+    return MISSING if moment is None else f"{moment:%Y-%m-%d %H:%M} UTC"
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    each.__name__: each for each in (number, years, percent, plural, duration, ago, timestamp)
+}

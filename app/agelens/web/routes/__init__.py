@@ -1,0 +1,1 @@
+"""The pages. Every module here has a `router`, which the application finds by itself."""
