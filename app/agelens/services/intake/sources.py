@@ -154,7 +154,7 @@ def _walk(folder: Path, above: set[Path]) -> Iterator[Path]:
 
 def _on_disk(path: Path, name: str, folder: str) -> Source:
     size = path.stat().st_size if path.exists() else 0
-    return Source(name, folder, size, partial(path.open, "rb"))
+    return Source(name, folder, size, lambda: path.open("rb"))
 
 
 def _read_whole(source: Source) -> bytes:
