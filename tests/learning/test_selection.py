@@ -65,7 +65,7 @@ def test_representatives_cover_every_cluster_and_later_rounds_the_bare_ones():
 
 def test_rank_one_updates_choose_as_a_full_recomputation_does():
     pool = Pool(FEATURES[:25], np.array([2, 1] + [0] * 23))
-    x = pool.scaled(np.arange(25)).astype(float)
+    x = pool.embedded(np.arange(25)).astype(float)
     prior = variance.PRIOR_VARIANCE * gaussian(squared_distances(x, x), variance.SIGMA)
 
     def total(counts):

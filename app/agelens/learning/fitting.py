@@ -1,4 +1,4 @@
-"""From a study's labels to an AgeModel: targets, weights, the prior, the focus and the experts."""
+"""From a study's labels to an AgeModel: targets, weights, the prior and the focus."""
 
 from dataclasses import dataclass, replace
 
@@ -6,171 +6,153 @@ import numpy as np
 from sklearn.base import clone
 
 from agelens.errors import InvalidInput
-from agelens.learning.arrays import Floats, Ints, at_most
+from agelens.learning.arrays import Floats, Ints, at_most, blocks
+from agelens.learning.combination import Combination
+from agelens.learning.embedding import Embedding
 from agelens.learning.inputs import AgeScale, Labels, ModelOptions
-from agelens.learning.kernel import Scaler, squared_distances
-from agelens.learning.model import MAX_PRIORS, AgeModel, blend, strangeness
+from agelens.learning.model import MAX_PRIORS, AgeModel, Prior
 from agelens.learning.regressor import ManifoldRegressor
 from agelens.learning.residuals import Residuals
 from agelens.learning.weights import focus_profile, precision
 
-EXPERTS = ((5.0, 8.0), (27.0, 12.0), (60.0, 18.0))  # centre and width, in years
 STRANGE_MARGIN = 1.1  # times the strangeness that 98% of the study's own faces stay under
 
 
 @dataclass(frozen=True)
 class Problem:
-    """The rated faces as the regressor sees them."""
+    """The l rated faces as the regressor sees them."""
 
-    scaler: Scaler
+    labels: Labels
     scale: AgeScale
     warped: bool
-    x: Floats
+    embedding: Embedding
+    x: Floats  # (l, k)
     unlabelled: Floats
-    ages: Floats
-    count: Ints
-    groups: Ints
+    values: Floats  # (l,) warped ages, or years
     weights: Floats
-    offsets: Floats  # what the prior model accounts for
-    prior: AgeModel | None
-    prior_slope: float
+    combination: Combination
+    prior: Prior | None
+    offsets: Floats  # (l, members): what the prior accounts for
 
-    @property
-    def targets(self) -> Floats:
-        return (self.scale.warp(self.ages) if self.warped else self.ages) - self.offsets
-
-    def fit(
-        self,
-        regressor: ManifoldRegressor,
-        rows: Ints | slice = slice(None),
-        profile: Floats | float = 1.0,
-    ) -> ManifoldRegressor:
-        return clone(regressor).fit(
-            self.x[rows],
-            self.targets[rows],
-            (self.weights * profile)[rows],
-            unlabelled=self.unlabelled,
-            groups=self.groups[rows],
+    def fit(self, regressor: ManifoldRegressor, rows: Ints | None = None) -> "Fit":
+        """On `rows` if given. Either way every rated face gets an out-of-fold prediction."""
+        rows = np.arange(len(self.x)) if rows is None else rows
+        weights, groups = self.weights[rows], self.labels.groups[rows]
+        targets = self.combination.targets(self.values[rows]) - self.offsets[rows]
+        fitted = clone(regressor).fit(
+            self.x[rows], targets, weights, unlabelled=self.unlabelled, groups=groups
         )
-
-    def in_years(self, values: Floats) -> Floats:
-        return self.scale.in_years(values + self.offsets, warped=self.warped)
-
-    def residuals(self, predicted: Floats) -> Residuals:
-        return Residuals(self.scale, self.ages, predicted, self.count, self.groups)
+        predicted = np.empty(len(self.x))
+        combination, predicted[rows] = self.combination.fit(
+            fitted.out_of_fold_ + self.offsets[rows], self.values[rows], weights, groups
+        )
+        if len(rest := np.setdiff1d(np.arange(len(self.x)), rows)):
+            predicted[rest] = combination(fitted.predict(self.x[rest]) + self.offsets[rest])
+        residuals = Residuals(
+            scale=self.scale,
+            observed=self.labels.mean[self.labels.rated],
+            predicted=self.scale.in_years(predicted, warped=self.warped),
+            count=self.labels.effective_count,
+            groups=self.labels.groups,
+        )
+        return Fit(self, fitted, combination, residuals)
 
 
 @dataclass(frozen=True)
 class Fit:
     problem: Problem
-    general: ManifoldRegressor  # tuned, with no focus
-    model: AgeModel
+    regressor: ManifoldRegressor
+    combination: Combination
     residuals: Residuals
+    unfocused: Residuals | None = None
+
+    def refit(self, rows: Ints) -> "Fit":
+        """With fewer rows, keeping the tuned σ, lλ and lμ."""
+        tuned, more = self.regressor, len(self.problem.x) / len(rows)
+        kept = {"sigma": tuned.sigma_, "lam": tuned.lam_ * more, "mu": tuned.mu_ * more}
+        return self.problem.fit(clone(tuned).set_params(**kept), rows)
+
+    def focused(self, age: float, width: float) -> "Fit":
+        # Weights that followed a single noisy rating would pull predictions towards the focus.
+        profile = focus_profile(self.residuals.assisted(), age, width)
+        problem = replace(self.problem, weights=self.problem.weights * profile)
+        return replace(problem.fit(self.regressor), unfocused=self.residuals)
+
+    def model(self, features: Floats) -> AgeModel:
+        """`features` is the pool, from which the model learns what a usual photo is."""
+        problem, regressor = self.problem, self.regressor
+        _, strangeness = problem.embedding.locate(features[:: max(1, len(features) // 1000)])
+        return AgeModel(
+            embedding=problem.embedding,
+            scale=problem.scale,
+            warped=problem.warped,
+            sigma=float(regressor.sigma_),
+            basis=regressor.basis_,
+            coefficients=regressor.dual_coef_,
+            intercepts=regressor.intercept_ + np.zeros(regressor.dual_coef_.shape[1]),
+            combination=self.combination,
+            half_widths=self.residuals.half_widths(),
+            strangest=STRANGE_MARGIN * float(np.quantile(strangeness, 0.98)),
+            prior=problem.prior,
+        )
 
 
-def fit_model(
+def fit_study(
     features: Floats,
     labels: Labels,
     scale: AgeScale,
     options: ModelOptions,
     prior: AgeModel | None = None,
 ) -> Fit:
-    """The `paper` preset takes no prior, focus or experts: it is the paper's model alone."""
+    """The `paper` preset takes no prior or experts: it is the paper's model alone."""
     labels.check_trainable()
     paper = options.preset == "paper"
     regressor = ManifoldRegressor.paper() if paper else ManifoldRegressor()
     regressor.set_params(random_state=options.seed)
-    problem = pose(features, labels, scale, regressor, warped=not paper, prior=prior)
-    general = problem.fit(regressor)
-    members, experts = ([general], []) if paper else _members(problem, general, options)
-    gates = np.array(experts).reshape(-1, 2)
-    out_of_fold = np.column_stack([problem.in_years(member.out_of_fold_) for member in members])
-    residuals = problem.residuals(blend(out_of_fold, gates))
-
-    sample = problem.scaler(features[:: max(1, len(features) // 500)])
-    usual = np.quantile(strangeness(squared_distances(sample, general.basis_)), 0.98)
-    model = AgeModel(
-        scaler=problem.scaler,
-        scale=scale,
-        warped=problem.warped,
-        sigma=float(general.sigma_),
-        basis=general.basis_.astype(np.float32),
-        coefficients=np.column_stack([member.dual_coef_ for member in members]),
-        intercepts=np.array([member.intercept_ for member in members]),
-        experts=gates,
-        half_widths=residuals.half_widths(),
-        strangest=STRANGE_MARGIN * float(usual),
-        prior=problem.prior,
-        prior_slope=problem.prior_slope,
-    )
-    return Fit(problem, general, model, residuals)
+    problem = pose(features, labels, scale, options, regressor.max_unlabelled)
+    if prior is not None and not paper:
+        problem = _with_prior(problem, prior, features)
+    fit = problem.fit(regressor)
+    if options.focus_age is None:
+        return fit
+    return fit.focused(options.focus_age, options.focus_width)
 
 
 def pose(
-    features: Floats,
-    labels: Labels,
-    scale: AgeScale,
-    regressor: ManifoldRegressor,
-    *,
-    warped: bool,
-    prior: AgeModel | None = None,
+    features: Floats, labels: Labels, scale: AgeScale, options: ModelOptions, n_unlabelled: int
 ) -> Problem:
-    """Unwarped, the weights are the paper's 1 / w(y)²; warped, each mean's precision."""
-    rated, scaler = labels.rated, Scaler.fit(features)
-    ages, count = labels.mean[rated], labels.count[rated]
+    """The paper weights years by 1 / w(y)². The default warps them, and weights by precision."""
+    paper, rated = options.preset == "paper", labels.rated
+    embedding = Embedding.standardising(features) if paper else Embedding.fit(features)
+    ages = labels.mean[rated]
+    values = ages if paper else scale.warp(ages)
     unrated = np.setdiff1d(np.arange(len(features)), rated, assume_unique=True)
-    extra = at_most(
-        regressor.max_unlabelled, unrated, np.random.default_rng(regressor.random_state)
-    )
-    problem = Problem(
-        scaler=scaler,
+    extra = at_most(n_unlabelled, unrated, np.random.default_rng(options.seed))
+    return Problem(
+        labels=labels,
         scale=scale,
-        warped=warped,
-        x=scaler(features[rated]),
-        unlabelled=scaler(features[extra]),
-        ages=ages,
-        count=count,
-        groups=labels.groups,
-        weights=precision(count) if warped else scale.sd_at(ages) ** -2,
-        offsets=np.zeros(len(rated)),
+        warped=not paper,
+        embedding=embedding,
+        x=np.concatenate([embedding(features[rated[rows]]) for rows in blocks(len(rated))]),
+        unlabelled=embedding(features[extra]),
+        values=values,
+        weights=scale.sd_at(ages) ** -2 if paper else precision(labels.effective_count),
+        combination=Combination.around(values, experts=options.combine and not paper),
         prior=None,
-        prior_slope=0.0,
+        offsets=np.zeros((len(rated), 1)),
     )
-    return _with_prior(problem, prior, features[rated]) if prior and warped else problem
 
 
-def _with_prior(problem: Problem, prior: AgeModel, features: Floats) -> Problem:
+def _with_prior(problem: Problem, model: AgeModel, features: Floats) -> Problem:
     """The prior counts for as much as its predictions go with this study's ratings."""
-    if prior.n_priors >= MAX_PRIORS:
+    if model.n_priors >= MAX_PRIORS:
         raise InvalidInput(
             f"The starting model already builds on {MAX_PRIORS} others, which is the limit. "
             "Start from a study that was trained on its own ratings alone."
         )
-    guesses = problem.scale.warp(prior.predict(features).age)
-    covariance = np.cov(guesses, problem.targets, aweights=problem.weights)
+    guesses = problem.scale.warp(model.predict(features[problem.labels.rated]).age)
+    covariance = np.cov(guesses, problem.values, aweights=problem.weights)
     slope = float(np.clip(covariance[0, 1] / max(covariance[0, 0], 1e-9), 0, 1))
-    return replace(problem, offsets=slope * guesses, prior=prior, prior_slope=slope)
-
-
-def settled(fitted: ManifoldRegressor, rows: int) -> ManifoldRegressor:
-    """A regressor for `rows` labels that keeps the tuned σ, lλ and lμ."""
-    more = len(fitted.out_of_fold_) / rows
-    return clone(fitted).set_params(
-        sigma=fitted.sigma_, lam=fitted.lam_ * more, mu=fitted.mu_ * more
-    )
-
-
-def _members(
-    problem: Problem, general: ManifoldRegressor, options: ModelOptions
-) -> tuple[list[ManifoldRegressor], list[tuple[float, float]]]:
-    """The regressors to blend, and the focus of each one after the first."""
-    foci = [] if options.focus_age is None else [(options.focus_age, options.focus_width)]
-    if options.combine:
-        foci = foci or list(EXPERTS)
-    if not foci:
-        return [general], []
-    # Weights that followed a single noisy rating would pull predictions towards the focus.
-    ages = problem.residuals(problem.in_years(general.out_of_fold_)).assisted()
-    regressor = settled(general, len(ages))
-    focused = [problem.fit(regressor, profile=focus_profile(ages, *focus)) for focus in foci]
-    return ([general, *focused], foci) if options.combine else (focused, [])
+    intercept = float(np.average(problem.values - slope * guesses, weights=problem.weights))
+    offsets = problem.combination.targets(intercept + slope * guesses)
+    return replace(problem, prior=Prior(model, slope, intercept), offsets=offsets)

@@ -21,10 +21,16 @@ class Labels:
     count: Ints
     person: Ints | None = None  # -1 where unknown
     panel: Bools | None = None
+    worth: Floats | None = None  # `count`, with a noisy rater's rating counted as a fraction
 
     @cached_property
     def rated(self) -> Ints:
         return np.flatnonzero((self.count > 0) & np.isfinite(self.mean))
+
+    @cached_property
+    def effective_count(self) -> Floats:
+        """For each rated face, how many typical raters its mean is worth."""
+        return np.maximum((self.count if self.worth is None else self.worth)[self.rated], 1e-3)
 
     @cached_property
     def groups(self) -> Ints:
@@ -93,7 +99,7 @@ class ModelOptions:
     preset: Literal["default", "paper"] = "default"
     focus_age: float | None = None  # concentrate accuracy around this age
     focus_width: float = 5.0  # in years: the SD of the focus's bell
-    combine: bool = False  # blend models that each weight one part of the age range
+    combine: bool = True  # blend in models that each weight one part of the age range
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve, cholesky, solve_triangular
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from agelens.learning.arrays import Floats, Ints, at_most, blocks
@@ -18,7 +18,7 @@ TUNING_ROWS = 1000
 PRECISIONS = [np.float64, np.float32]
 
 
-class ManifoldRegressor(RegressorMixin, BaseEstimator):
+class ManifoldRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """f(x) = c + Σ αᵢ k(x, xᵢ) over b basis points, with a Gaussian kernel of width σ, minimising
 
         (1/l) Σ dᵢ (yᵢ - f(xᵢ))²  +  λ αᵀRα  +  (μ / b²) fᵀLf
@@ -54,7 +54,7 @@ class ManifoldRegressor(RegressorMixin, BaseEstimator):
         centre: bool = True,
         neighbours: int = 5,
         gamma: float = 1.0,
-        max_labelled: int = 2000,
+        max_labelled: int = 1500,
         max_unlabelled: int = 300,
         random_state: int | None = 0,
     ) -> None:
@@ -82,8 +82,11 @@ class ManifoldRegressor(RegressorMixin, BaseEstimator):
         unlabelled: Floats | None = None,
         groups: Ints | None = None,
     ) -> Self:
-        """X (l, d), y (l,), unlabelled (u, d). Rows with one value of `groups` share a fold."""
-        x, labels = validate_data(self, X, y, dtype=PRECISIONS, y_numeric=True)
+        """X (l, d), y (l,) or (l, outputs), unlabelled (u, d).
+
+        Rows with one value of `groups` share a fold. Tuning looks at the first output only.
+        """
+        x, labels = validate_data(self, X, y, dtype=PRECISIONS, y_numeric=True, multi_output=True)
         weights = _check_sample_weight(sample_weight, x, dtype=np.float64, ensure_non_negative=True)
         groups = np.arange(len(x)) if groups is None else np.asarray(groups)
         rng = np.random.default_rng(self.random_state)
@@ -92,11 +95,13 @@ class ManifoldRegressor(RegressorMixin, BaseEstimator):
         if unlabelled is not None:
             extra = unlabelled[at_most(self.max_unlabelled, np.arange(len(unlabelled)), rng)]
             self.basis_ = np.concatenate([self.basis_, extra], dtype=x.dtype)
-        self.intercept_ = float(np.average(labels, weights=weights)) if self.centre else 0.0
-        targets = labels.astype(np.float64) - self.intercept_
+        self.intercept_ = np.average(labels, axis=0, weights=weights) if self.centre else 0.0
+        targets = (labels.astype(np.float64) - self.intercept_).reshape(len(x), -1)
 
-        basis = self._tune(x, targets, weights, groups, rng)
-        self.out_of_fold_ = labels - self._solve(basis, x, targets, weights, groups)
+        basis = self._tune(x, targets[:, 0], weights, groups, rng)
+        alpha, residuals = self._solve(basis, x, targets, weights, groups)
+        self.dual_coef_ = alpha.reshape(-1, *labels.shape[1:])
+        self.out_of_fold_ = labels - residuals.reshape(labels.shape)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -132,34 +137,34 @@ class ManifoldRegressor(RegressorMixin, BaseEstimator):
 
     def _solve(
         self, basis: Basis, x: Floats, targets: Floats, weights: Floats, groups: Ints
-    ) -> Floats:
-        """Sets dual_coef_, and returns the left-out residuals.
+    ) -> tuple[Floats, Floats]:
+        """α and the left-out residuals.
 
         With the penalty written as CCᵀ, β = Cᵀα is a plain ridge regression on KC⁻ᵀ. That is far
         better conditioned than equation 5 as printed.
         """
         root = basis.penalty_root(self.mu_ / self.lam_)
-        root_weights = np.sqrt(np.maximum(weights, 1e-12 * weights.max()))
+        root_weights = np.sqrt(np.maximum(weights, 1e-12 * weights.max()))[:, None]
 
         def design(rows: Ints | slice) -> Floats:
-            kernel = self._kernel(x[rows]) * root_weights[rows, None]
+            kernel = self._kernel(x[rows]) * root_weights[rows]
             return solve_triangular(root, kernel.T, lower=True, check_finite=False).T
 
         weighted = targets * root_weights
         gram = len(x) * self.lam_ * np.eye(len(root))
-        moment = np.zeros(len(root))
+        moment = np.zeros((len(root), targets.shape[1]))
         for block in blocks(len(x)):
             part = design(block)
             gram += part.T @ part
-            moment += weighted[block] @ part
+            moment += part.T @ weighted[block]
         gram_root = cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
         beta = cho_solve((gram_root, True), moment, check_finite=False)
-        self.dual_coef_ = solve_triangular(root, beta, lower=True, trans="T", check_finite=False)
+        alpha = solve_triangular(root, beta, lower=True, trans="T", check_finite=False)
 
-        residuals = np.empty(len(x))
+        residuals = np.empty_like(targets)
         for rows in group_batches(groups):
             part = design(rows.ravel())
             factor = solve_triangular(gram_root, part.T, lower=True, check_finite=False).T
-            fitted = (part @ beta).reshape(rows.shape)
-            residuals[rows], _ = left_out(factor.reshape(*rows.shape, -1), weighted[rows] - fitted)
-        return residuals / root_weights
+            fitted = (part @ beta).reshape(*rows.shape, -1)
+            residuals[rows] = left_out(factor.reshape(*rows.shape, -1), weighted[rows] - fitted)
+        return alpha, residuals / root_weights

@@ -26,7 +26,7 @@ class Residuals:
     scale: AgeScale
     observed: Floats  # the mean of its ratings, in years
     predicted: Floats  # out of fold, in years
-    count: Ints
+    count: Floats
     groups: Ints
 
     @cached_property

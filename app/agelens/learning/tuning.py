@@ -13,7 +13,7 @@ from agelens.learning.basis import Basis
 from agelens.learning.kernel import gaussian
 from agelens.learning.validation import group_batches, left_out
 
-WIDTHS = (0.6, 1.2, 2.4)  # times the typical distance between two faces
+WIDTHS = (0.7, 1.2, 2.0)  # times the typical distance between two faces
 RIDGES = np.logspace(-3, 3, 19)  # times the mean eigenvalue, leaving out the constant's
 SMOOTHINGS = (0.03, 0.3, 3.0)  # times Basis.even_ratio
 WORTHWHILE = 0.995  # the manifold term has to cut the error to this share to be used
@@ -81,4 +81,4 @@ def _left_out_errors(vectors: Floats, shrinks: Floats, residuals: Floats) -> Flo
         leverages = shrinks @ np.square(vectors[:, 0]).T
         return np.square(residuals[:, :, 0] / (1 - leverages)).sum(axis=1)
     pairs = zip(np.sqrt(shrinks), residuals, strict=True)
-    return np.array([np.square(left_out(vectors * root, r)[0]).sum() for root, r in pairs])
+    return np.array([np.square(left_out(vectors * root, r[..., None])).sum() for root, r in pairs])

@@ -22,16 +22,14 @@ def group_batches(groups: Ints) -> Iterator[Ints]:
             yield rows[start : start + step]
 
 
-def left_out(factor: Floats, residuals: Floats) -> tuple[Floats, Floats]:
-    """Z as (groups, size, b) and r as (groups, size) -> left-out residuals, diag (I - H_gg)⁻¹."""
+def left_out(factor: Floats, residuals: Floats) -> Floats:
+    """Z as (groups, size, b) and r as (groups, size, outputs) -> left-out residuals, as r."""
     size, width = factor.shape[1:]
     if size <= width:
-        inverse = np.linalg.inv(np.eye(size) - factor @ factor.mT)
-        return np.matvec(inverse, residuals), np.diagonal(inverse, axis1=1, axis2=2)
+        return np.linalg.solve(np.eye(size) - factor @ factor.mT, residuals)
     # Woodbury's identity, so that one huge group costs no more than the fit did.
-    lifted = factor @ np.linalg.inv(np.eye(width) - factor.mT @ factor)
-    correction = np.matvec(lifted, np.matvec(factor.mT, residuals))
-    return residuals + correction, 1 + np.vecdot(lifted, factor)
+    inner = np.eye(width) - factor.mT @ factor
+    return residuals + factor @ np.linalg.solve(inner, factor.mT @ residuals)
 
 
 def whole_groups(groups: Ints, limit: int, rng: np.random.Generator) -> Ints:

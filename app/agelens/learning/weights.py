@@ -8,16 +8,12 @@ MODEL_ERROR = 0.15  # the variance, on the warped axis, of what features cannot 
 FOCUS_STRENGTH = 10.0  # the weight of a face at the focus, against one far from it
 
 
-def precision(count: Ints, extra_variance: Floats | float = 0.0) -> Floats:
+def precision(count: Floats | Ints, extra_variance: Floats | float = 0.0) -> Floats:
     """1 / (1/n + model error): the weight of a mean of n ratings on the warped axis."""
     return count / (1 + count * (MODEL_ERROR + extra_variance))
 
 
-def bell(ages: Floats, centre: Floats | float, width: Floats | float) -> Floats:
-    return np.exp(-0.5 * np.square((ages - centre) / width))
-
-
 def focus_profile(ages: Floats, centre: float, width: float) -> Floats:
     """Multipliers with a mean of 1 that make faces near `centre` count for most."""
-    profile = 1 + (FOCUS_STRENGTH - 1) * bell(ages, centre, width)
+    profile = 1 + (FOCUS_STRENGTH - 1) * np.exp(-0.5 * np.square((ages - centre) / width))
     return profile / profile.mean()

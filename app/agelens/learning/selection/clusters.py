@@ -7,10 +7,10 @@ that cannot move, so a later round goes to the regions that earlier ones left ba
 import numpy as np
 
 from agelens.learning.arrays import Floats, Ints, at_most, blocks
+from agelens.learning.embedding import principal_components
 from agelens.learning.kernel import squared_distances
 from agelens.learning.selection.pool import Pick, Pool
 
-PCA_ROWS = 2000
 ROWS_PER_CLUSTER = 30  # more than this barely moves a centroid
 ITERATIONS = 20
 
@@ -19,7 +19,7 @@ def representatives(pool: Pool, count: int, rng: np.random.Generator, dims: int 
     count = min(count, len(pool.untouched))
     if count == 0:
         return []
-    projected = _project(pool, dims, rng)
+    projected = principal_components(pool.features, dims)
     free = projected[pool.untouched]
     points = free[at_most(max(ROWS_PER_CLUSTER * count, 5000), np.arange(len(free)), rng)]
     fixed = projected[pool.planned > 0]
@@ -37,18 +37,6 @@ def representatives(pool: Pool, count: int, rng: np.random.Generator, dims: int 
             reason = "Represents a kind of face found only once"
         picks.append(Pick(int(pool.untouched[nearest]), reason))
     return picks
-
-
-def _project(pool: Pool, dims: int, rng: np.random.Generator) -> Floats:
-    """(n, dims) principal components, by subspace iteration on a sample of the pool."""
-    sample = pool.scaled(at_most(PCA_ROWS, np.arange(len(pool.features)), rng))
-    axes = rng.standard_normal((sample.shape[1], 2 * dims)).astype(sample.dtype)
-    for _ in range(5):
-        axes = np.linalg.qr(sample.T @ (sample @ axes)).Q
-    axes = axes @ np.linalg.svd(sample @ axes, full_matrices=False).Vh[:dims].T
-    # Scaling the axes in place of the features saves a copy of the pool.
-    axes *= pool.scaler.factor[:, None]
-    return pool.features @ axes - pool.scaler.centre @ axes
 
 
 def _nearest(points: Floats, centres: Floats) -> tuple[Ints, Floats]:

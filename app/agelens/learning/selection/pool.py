@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from agelens.learning.arrays import Floats, Ints
-from agelens.learning.kernel import Scaler
+from agelens.learning.embedding import Embedding
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class Pool:
     importance: Floats | None = None  # (n,) how much each face's error matters; None for equally
 
     @cached_property
-    def scaler(self) -> Scaler:
-        return Scaler.fit(self.features)
+    def embedding(self) -> Embedding:
+        return Embedding.fit(self.features)
 
     @cached_property
     def untouched(self) -> Ints:
@@ -27,15 +27,18 @@ class Pool:
         fresh = self.planned == 0
         return np.flatnonzero(fresh if self.room is None else fresh & (self.room > 0))
 
-    def scaled(self, rows: Ints) -> Floats:
-        return self.scaler(self.features[rows])
+    def embedded(self, rows: Ints) -> Floats:
+        return self.embedding(self.features[rows])
 
     def after(self, picks: list["Pick"]) -> "Pool":
         added = np.zeros_like(self.planned)
         for pick in picks:
             added[pick.face] += pick.ratings
         room = None if self.room is None else self.room - added
-        return Pool(self.features, self.planned + added, room, self.importance)
+        later = Pool(self.features, self.planned + added, room, self.importance)
+        if "embedding" in vars(self):  # the features are the same, so spare a second PCA
+            vars(later)["embedding"] = self.embedding
+        return later
 
 
 @dataclass(frozen=True)

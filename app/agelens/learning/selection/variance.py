@@ -73,13 +73,15 @@ class _Posterior:
     def __init__(self, pool: Pool, candidates: Ints, steps: int, rng: np.random.Generator) -> None:
         size = len(pool.features)
         targets = at_most(TARGETS, np.arange(size), rng)
-        points = pool.scaled(targets)
+        points = pool.embedded(targets)
         prior = PRIOR_VARIANCE * gaussian(distances_within(points), SIGMA)
         root = cholesky(prior + 1e-3 * np.eye(len(prior)), lower=True)
 
         def embed(rows: Ints) -> tuple[Floats, Floats]:
             """Coordinates, and the variance that the targets' span leaves out."""
-            kernel = PRIOR_VARIANCE * gaussian(squared_distances(pool.scaled(rows), points), SIGMA)
+            kernel = PRIOR_VARIANCE * gaussian(
+                squared_distances(pool.embedded(rows), points), SIGMA
+            )
             inside = solve_triangular(root, kernel.T, lower=True).T
             return inside, np.maximum(PRIOR_VARIANCE - np.vecdot(inside, inside), 0)
 
