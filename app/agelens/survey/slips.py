@@ -7,6 +7,7 @@ from agelens.survey.reference import Reference
 
 # In SDs from the reference: how far out the rating is, and how near its correction must land.
 WILD = 4.0
+WILD_FOR_ONE_DIGIT = 3.0  # Enter pressed too soon is much the commonest slip
 ORDINARY = 1.5
 LEAST_YEARS = 9
 
@@ -15,7 +16,8 @@ def find_slips(age: Floats, reference: Reference) -> tuple[Ints, Ints]:
     """The positions of likely slips, wildest first, and the age that each probably meant."""
     sd = np.sqrt(reference.noise_variance + reference.variance)
     miss = np.abs(age - reference.age)
-    wild = reference.known & (miss > np.maximum(WILD * sd, LEAST_YEARS)) & (age == np.rint(age))
+    limit = np.where(age < 10, WILD_FOR_ONE_DIGIT, WILD) * sd
+    wild = reference.known & (miss > np.maximum(limit, LEAST_YEARS)) & (age == np.rint(age))
     rows = np.flatnonzero(wild)
     rows = rows[np.argsort(-miss[rows] / sd[rows], kind="stable")]
 

@@ -16,9 +16,9 @@ from agelens.db.tables import (
     Rater,
     RaterStatistics,
     Result,
-    Study,
 )
 from agelens.services import queue
+from agelens.services.analysis.snapshot import Snapshot
 
 BATCH = 1000
 
@@ -31,8 +31,9 @@ class Overtaken(Exception):
 
 
 class Writer:
-    def __init__(self, db: Database, study: Study) -> None:
-        self.db, self.study_id, self.revision = db, study.id, study.revision
+    def __init__(self, db: Database, snapshot: Snapshot) -> None:
+        self.db, self.study_id, self.revision = db, snapshot.study.id, snapshot.study.revision
+        self.read_at = snapshot.taken_at
 
     def claim(self) -> None:
         """From here on, an analysis of older ratings can write nothing."""
@@ -66,7 +67,7 @@ class Writer:
     def _put(self, session: Session, values: Mapping[str, dict[str, Any]]) -> None:
         named = (Result.study_id == self.study_id) & Result.name.in_(list(values))
         session.execute(delete(Result).where(named))
-        shared = {"study_id": self.study_id, "revision": self.revision}
+        shared = {"study_id": self.study_id, "revision": self.revision, "computed_at": self.read_at}
         rows = [{**shared, "name": name, "value": value} for name, value in values.items()]
         session.execute(insert(Result), rows)
 

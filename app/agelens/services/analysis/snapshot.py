@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -10,6 +11,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Row, case, func, select
 from sqlalchemy.orm import Session
 
+from agelens.clock import now
 from agelens.db.tables import COUNTED, RATED, Face, Rater, Study, Trial
 from agelens.services import studies
 from agelens.survey.arrays import UNKNOWN, Bools, Floats, Ints
@@ -46,6 +48,7 @@ class Ratings:
 
 @dataclass(frozen=True)
 class Snapshot:
+    taken_at: datetime
     study: Study
     faces: Sequence[AnyRow]  # by id, without the excluded ones
     raters: Sequence[AnyRow]  # by id
@@ -73,6 +76,7 @@ class Snapshot:
 
 
 def load(session: Session, study_id: int) -> Snapshot:
+    taken_at = now()
     study = studies.get(session, study_id)
     faces = session.execute(
         select(Face.id, Face.real_age, Face.person, Face.condition, Face.check_age, Face.extra)
@@ -99,7 +103,7 @@ def load(session: Session, study_id: int) -> Snapshot:
     trial_id, kind, excluded, previous, response_ms = more
     previous = positions(_ids(faces), previous)
     ratings = Ratings(trial_id, face, rater, age, kind, excluded, previous, response_ms)
-    return Snapshot(study, faces, raters, ratings)
+    return Snapshot(taken_at, study, faces, raters, ratings)
 
 
 def load_counted(session: Session, study_id: int, face_ids: Ints) -> tuple[Ints, Floats, Ints]:

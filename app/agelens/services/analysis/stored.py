@@ -18,7 +18,7 @@ NOT_YET = "The statistics have not been worked out yet."
 class Stored:
     value: Any  # None when `missing`
     missing: str | None  # a sentence on what the statistic needs
-    computed_at: datetime | None
+    computed_at: datetime | None  # when its ratings were read
     current: bool  # no rating, face or setting has changed since
 
 

@@ -46,7 +46,7 @@ def _analyse(db: Database, study_id: int, progress: Progress) -> str:
     analysis = compute(snapshot, verdicts, run_id, portion(progress, 0.5, 0.9))
 
     progress(0.9, "Saving the statistics")
-    writer = Writer(db, snapshot.study)
+    writer = Writer(db, snapshot)
     writer.claim()
     writer.faces(analysis.faces)
     writer.raters(analysis.raters)

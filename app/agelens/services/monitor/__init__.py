@@ -1,0 +1,1 @@
+"""What the admin watches while a study runs."""
