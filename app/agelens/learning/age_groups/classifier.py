@@ -20,6 +20,7 @@ from agelens.learning.age_groups.tuning import (
     ONE_CLUSTER,
     Outcome,
     Space,
+    best_penalty,
     outcomes,
     person_folds,
 )
@@ -27,7 +28,7 @@ from agelens.learning.arrays import Floats, Ints
 
 Kind = Literal["local", "global"]
 
-AGE_DIMENSIONS = (3, 6)
+AGE_DIMENSIONS = (8, 3)
 APPEARANCE_DIMENSIONS = 12
 
 
@@ -75,17 +76,17 @@ class LocalAgeGroupClassifier(ClassifierMixin, BaseEstimator):
         age_bands = group if ages is None else subclasses.by_age(ages, group)
         spaces, targets = _spaces(age_bands, subclasses.by_appearance(basis.rows, group, rng))
         ridge = FoldRidge(basis.rows, targets, fold)
+        penalty = best_penalty(ridge, spaces[0])
 
         best: dict[Kind, Outcome] = {}
         for done, space in enumerate(spaces, start=1):
             progress(done / (len(spaces) + 1))
-            for outcome in outcomes(ridge, space, group, fold, rng):
+            for outcome in outcomes(ridge, penalty, space, group, fold, rng):
                 kind: Kind = "global" if outcome.candidate.cut == ONE_CLUSTER else "local"
                 if kind not in best or outcome.log_loss < best[kind].log_loss:
                     best[kind] = outcome
         self.variants_ = {kind: _refit(best[kind], basis, ridge, group, rng) for kind in best}
         self.kind_ = self.kind or min(best, key=lambda kind: best[kind].log_loss)
-        self.ridge_ = ridge.ridge
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -112,11 +113,11 @@ def _refit(
     outcome: Outcome, basis: KernelBasis, ridge: FoldRidge, group: Ints, rng: np.random.Generator
 ) -> Variant:
     space, candidate = outcome.space, outcome.candidate
-    outputs = ridge.outputs()[:, space.columns]
+    outputs = ridge.outputs(outcome.penalty)[:, space.columns]
     axes = fisher_axes(outputs, space.classes, space.dimensions)
     position = outputs @ axes
     cluster = GroupTrees(position, group, rng).cut(candidate.cut)
-    weights = basis.on_kernel(ridge.weights()[:, space.columns] @ axes)
+    weights = basis.on_kernel(ridge.weights(outcome.penalty)[:, space.columns] @ axes)
     scorer = Scorer(
         basis.landmarks,
         weights,

@@ -7,17 +7,13 @@ and a new face does not, so clusters of fitted faces would describe nothing. Eve
 therefore comes from a regression that left out that face's fold.
 """
 
-from functools import cached_property
-
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, eigh, solve_triangular
 
-from agelens.learning.age_groups.model import Landmarks
+from agelens.learning.age_groups.landmarks import Landmarks
 from agelens.learning.arrays import Floats, Ints, at_most, blocks
-from agelens.learning.kernel import Scaler
 
 MAX_LANDMARKS = 2500
-RIDGES = (0.03, 0.1, 0.3, 1.0)
 JITTER = 1e-3  # keeps the kernel matrix of duplicate photos positive definite in float32
 
 
@@ -25,9 +21,8 @@ class KernelBasis:
     """Faces as (n, m) `rows` whose inner products approximate the kernel (Nyström's method)."""
 
     def __init__(self, features: Floats, rng: np.random.Generator) -> None:
-        scaler = Scaler.fit(features)
         chosen = at_most(MAX_LANDMARKS, np.arange(len(features)), rng)
-        self.landmarks = Landmarks(scaler, scaler(features[chosen]).astype(np.float16))
+        self.landmarks = Landmarks.at(features[chosen])
         self.rows = np.empty((len(features), len(chosen)), np.float32)
         for block in blocks(len(features)):
             self.rows[block] = self.landmarks.kernel(features[block])
@@ -58,35 +53,28 @@ class FoldRidge:
             self._moments.append(own.T @ self._targets[members])
         self._solved: dict[tuple[float, frozenset[int]], Floats] = {}
 
-    @cached_property
-    def ridge(self) -> float:
-        """The penalty with the least held-out error."""
-        return min(RIDGES, key=lambda ridge: np.sum((self._outputs(ridge) - self._targets) ** 2))
+    def weights(self, penalty: float) -> Floats:
+        """(m, t), fitted on all the faces."""
+        return self._solve(penalty, frozenset())
 
-    def weights(self) -> Floats:
-        return self._solve(self.ridge, frozenset())
-
-    def outputs(self, unseen: int | None = None) -> Floats:
+    def outputs(self, penalty: float, unseen: int | None = None) -> Floats:
         """(n, t): for each face, by a fit that saw neither its fold nor the fold `unseen`."""
-        return self._outputs(self.ridge, unseen)
-
-    def _outputs(self, ridge: float, unseen: int | None = None) -> Floats:
         outputs = np.empty(self._targets.shape)
         for fold, members in enumerate(self._folds):
             without = frozenset({fold} if unseen is None else {fold, unseen})
-            outputs[members] = self._rows[members] @ self._solve(ridge, without)
+            outputs[members] = self._rows[members] @ self._solve(penalty, without)
         return outputs
 
-    def _solve(self, ridge: float, without: frozenset[int]) -> Floats:
-        if (ridge, without) not in self._solved:
-            gram = np.diag(np.full(self._rows.shape[1], ridge, np.float32))
+    def _solve(self, penalty: float, without: frozenset[int]) -> Floats:
+        if (penalty, without) not in self._solved:
+            gram = np.diag(np.full(self._rows.shape[1], penalty, np.float32))
             moment = np.zeros_like(self._moments[0])
             for fold in set(range(len(self._folds))) - without:
                 gram += self._grams[fold]
                 moment += self._moments[fold]
             factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-            self._solved[ridge, without] = cho_solve(factor, moment, check_finite=False)
-        return self._solved[ridge, without]
+            self._solved[penalty, without] = cho_solve(factor, moment, check_finite=False)
+        return self._solved[penalty, without]
 
 
 def fisher_axes(points: Floats, classes: Ints, dimensions: int) -> Floats:

@@ -10,24 +10,9 @@ from numpy.typing import NDArray
 from agelens.errors import InvalidInput
 from agelens.learning.age_groups.bounds import AgeGroups
 from agelens.learning.age_groups.calibration import Calibration
+from agelens.learning.age_groups.landmarks import Landmarks
 from agelens.learning.age_groups.local_models import LocalModels, Scoring, log_similarities
 from agelens.learning.arrays import Floats, Ints, blocks
-from agelens.learning.kernel import Scaler, gaussian, squared_distances
-
-KERNEL_WIDTH = 1.0  # the length of the average scaled face
-
-
-@dataclass(frozen=True)
-class Landmarks:
-    """The m faces that carry the discriminant's kernels, scaled and in half precision."""
-
-    scaler: Scaler
-    points: Floats  # (m, d)
-
-    def kernel(self, features: Floats) -> Floats:
-        """(n, d) -> (n, m)."""
-        squared = squared_distances(self.scaler(features), self.points.astype(np.float32))
-        return gaussian(squared, KERNEL_WIDTH)
 
 
 @dataclass(frozen=True)
@@ -90,11 +75,10 @@ class AgeGroupModel:
         scorer = self.scorer
         arrays = {
             "trained": self.trained,
-            "landmarks": scorer.landmarks.points,
             "weights": scorer.weights,
             "offset": scorer.offset,
             "biases": scorer.calibration.biases,
-            **vars(scorer.landmarks.scaler),
+            **vars(scorer.landmarks),
             **vars(scorer.models),
         }
         values = {
@@ -108,7 +92,7 @@ class AgeGroupModel:
     def from_parts(cls, arrays: Mapping[str, NDArray[Any]], values: Mapping[str, Any]) -> Self:
         try:
             scorer = Scorer(
-                Landmarks(Scaler(arrays["centre"], arrays["factor"]), arrays["landmarks"]),
+                Landmarks(*(arrays[name] for name in Landmarks.__dataclass_fields__)),
                 arrays["weights"],
                 arrays["offset"],
                 LocalModels(*(arrays[name] for name in LocalModels.__dataclass_fields__)),

@@ -72,9 +72,7 @@ def train_age_groups(
             kind: Accuracy.measure(each.probabilities[known], group[known], person[known])
             for kind, each in predictions.items()
         },
-        settings={
-            k: _settings(each, classifier.ridge_) for k, each in classifier.variants_.items()
-        },
+        settings={k: _settings(each) for k, each in classifier.variants_.items()},
         clusters=_clusters(
             classifier.variants_["local"], trained, ages[rows], np.asarray(face_ids)[rows]
         ),
@@ -120,11 +118,11 @@ def _out_of_fold(
     return GroupPrediction(probabilities, position)
 
 
-def _settings(variant: Variant, ridge: float) -> dict[str, Any]:
+def _settings(variant: Variant) -> dict[str, Any]:
     return asdict(variant.outcome.candidate) | {
         "sub_classes": variant.outcome.space.name,
         "dimensions": variant.position.shape[1],
-        "ridge": ridge,
+        "penalty": variant.outcome.penalty,
         "n_clusters": len(variant.scorer.models.group),
         "log_loss": variant.outcome.log_loss,
     }

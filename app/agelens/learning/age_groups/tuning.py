@@ -13,6 +13,7 @@ from agelens.learning.age_groups.local_models import LocalModels, Scoring, log_s
 from agelens.learning.arrays import Floats, Ints
 
 N_FOLDS = 5
+PENALTIES = (0.05, 0.2, 0.8)
 ONE_CLUSTER = 1.0
 CUTS = (ONE_CLUSTER, 0.08, 0.02)
 SUBSPACE_SIZES = (1, 2)
@@ -40,6 +41,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Outcome:
+    penalty: float
     space: Space
     candidate: Candidate
     calibration: Calibration
@@ -54,14 +56,30 @@ def person_folds(person: Ints, group: Ints, rng: np.random.Generator) -> Ints:
     return np.argsort(order)[person] % N_FOLDS
 
 
+def best_penalty(ridge: FoldRidge, space: Space) -> float:
+    """The ridge's penalty under which held-out faces are best separated, by Wilks' criterion."""
+
+    def separation(penalty: float) -> float:
+        outputs = ridge.outputs(penalty)[:, space.columns]
+        points = outputs @ fisher_axes(outputs, space.classes, space.dimensions)
+        return float(points.var(axis=0).prod())
+
+    return max(PENALTIES, key=separation)
+
+
 def outcomes(
-    ridge: FoldRidge, space: Space, group: Ints, fold: Ints, rng: np.random.Generator
+    ridge: FoldRidge,
+    penalty: float,
+    space: Space,
+    group: Ints,
+    fold: Ints,
+    rng: np.random.Generator,
 ) -> Iterator[Outcome]:
     """Every candidate in one space, with discriminant, clusters and subspaces refitted per fold."""
     scores: dict[Candidate, Floats] = {}
     for held_out in np.unique(fold):
         test = fold == held_out
-        outputs = ridge.outputs(unseen=held_out)[:, space.columns]
+        outputs = ridge.outputs(penalty, unseen=held_out)[:, space.columns]
         points = outputs @ fisher_axes(outputs[~test], space.classes[~test], space.dimensions)
         present = np.unique(group[~test])
         for candidate, values in _scores(points[~test], group[~test], points[test], rng):
@@ -73,7 +91,7 @@ def outcomes(
         calibration = Calibration.fit(table, group)
         log_p = calibration.log_probabilities(table)
         log_loss = -float(log_p[np.arange(len(group)), group].mean())
-        yield Outcome(space, candidate, calibration, log_loss, np.exp(log_p))
+        yield Outcome(penalty, space, candidate, calibration, log_loss, np.exp(log_p))
 
 
 def _scores(

@@ -1,0 +1,29 @@
+"""The faces that carry the discriminant's Gaussian kernels."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from agelens.learning.arrays import Floats
+from agelens.learning.kernel import gaussian, squared_distances
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    centre: Floats  # (d,)
+    length: Floats  # (1,): of the average centred face, and the kernel's width
+    points: Floats  # (m, d), centred and scaled; half precision halves the model's size
+
+    @classmethod
+    def at(cls, features: Floats) -> Self:
+        # One scale for all features: standardising each would blow up rare histogram bins.
+        centre = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+        centred = features - centre
+        length = np.array([np.sqrt(np.vecdot(centred, centred).mean()) or 1], np.float32)
+        return cls(centre, length, (centred / length).astype(np.float16))
+
+    def kernel(self, features: Floats) -> Floats:
+        """(n, d) -> (n, m)."""
+        scaled = (features - self.centre) / self.length
+        return gaussian(squared_distances(scaled, self.points.astype(np.float32)), 1)
