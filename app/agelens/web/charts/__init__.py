@@ -1,0 +1,1 @@
+"""Charts: one Vega-Lite spec serves the page, the downloads and the report."""
