@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, exists, func, insert, select
 from sqlalchemy.orm import Session
 
 from agelens.db.database import Database
-from agelens.db.tables import Face, FeatureVector, Image, Study
-from agelens.services import queue, studies
+from agelens.db.tables import Face, FeatureVector, Study
+from agelens.services import images, queue, studies
 from agelens.services.progress import Progress, silent
 from agelens.vision.features import NAMES, Kind, load_extractor
 
@@ -46,8 +46,7 @@ def extract_chunk(db: Database, study_id: int, first: int, last: int) -> int:
     with db.read() as session:
         study = studies.get(session, study_id)
         wanted = _is_pending(study) & Face.id.between(first, last)
-        in_use = (Image.photo_id == Face.photo_id) & (Image.part == Face.part)
-        query = select(Face.id, Face.part, Image.data).join(Image, in_use).where(wanted)
+        query = images.picture_query(wanted, whole_photo=False).add_columns(Face.id, Face.part)
         faces = session.execute(query).all()
     if not faces:
         return 0

@@ -10,7 +10,7 @@ from agelens.vision.stored import Pixels
 
 # The aligned square is this many face sizes wide, which takes in hair and chin, and has the eyes
 # this far down. Whatever falls outside the photo is plain grey.
-FRAME = 3.5
+FRAME = 3.8
 EYE_LINE = 0.46
 OUTSIDE = (128, 128, 128)
 

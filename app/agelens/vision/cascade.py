@@ -14,11 +14,11 @@ EYES = "haarcascade_eye.xml"
 # Where the eyes usually are in the cascade's square, as fractions of its side.
 EYE_DISTANCE = 0.39
 EYE_HEIGHT = 0.38
-FACE_SIZE = 0.425  # which frames a face as YuNet does
 
 
 class Cascade:
     name = "cascade"
+    close_up = 160
     tilts: tuple[int, ...] = (0, -22, 22)  # it was trained on upright faces only
 
     def __init__(self) -> None:
@@ -42,22 +42,22 @@ class Cascade:
         faces = []
         for (x, y, side, _), count in zip(boxes, counts, strict=True):
             centre = complex(x + side / 2, y + side * EYE_HEIGHT)
-            half, size = float(side * EYE_DISTANCE / 2), float(side * FACE_SIZE)
-            faces.append(Face(centre - half, centre + half, size, float(count)))
+            size = float(side * EYE_DISTANCE)
+            faces.append(Face(centre - size / 2, centre + size / 2, size, float(count)))
         return faces
 
     def _with_eyes(self, grey: cv2.typing.MatLike, face: Face) -> Face:
         """The face with its eyes as seen, or as guessed if no plausible pair is seen."""
         left, right = (self._eye(grey, eye, face.size) for eye in (face.left_eye, face.right_eye))
-        if left is None or right is None or not 0.65 < (right - left).real / face.size < 1.2:
+        if left is None or right is None or not 0.7 < (right - left).real / face.size < 1.3:
             return face
         return Face(left, right, face.size, face.score)
 
     def _eye(self, grey: cv2.typing.MatLike, guess: complex, size: float) -> complex | None:
-        reach = 0.62 * size
+        reach = 0.68 * size
         left, top = max(0, int(guess.real - reach)), max(0, int(guess.imag - reach))
         region = grey[top : int(guess.imag + reach), left : int(guess.real + reach)]
-        smallest, largest = int(0.38 * size), int(0.8 * size)
+        smallest, largest = int(0.41 * size), int(0.87 * size)
         boxes, counts = self._classifier(EYES).detectMultiScale2(
             region, 1.08, 2, minSize=(smallest, smallest), maxSize=(largest, largest)
         )

@@ -7,12 +7,14 @@ from io import BytesIO
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from agelens.errors import InvalidInput, TooLarge
 from agelens.vision.limits import MAX_FILE_BYTES, MAX_PIXELS
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")  # MPO opens as JPEG
+# Instruments save 8, 10 or 12 bits in a 16-bit file, which would look black at its full range.
+WHITE_LEVELS = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**16 - 1)
 TOO_MANY_PIXELS = f"The picture is past the limit of {MAX_PIXELS // 10**6} megapixels."
 
 pillow_heif.register_heif_opener()
@@ -57,16 +59,19 @@ def _decode(data: bytes, longest_side: int) -> Decoded:
         # the size wanted lets a phone's 4,032 pixels halve, with no resampling afterwards.
         image.draft(None, (int(0.9 * scale * image.width) + 1, int(0.9 * scale * image.height) + 1))
     image.load()
-    ImageOps.exif_transpose(image, in_place=True)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     profile = image.info.get("icc_profile")
     image = _opaque(_eight_bit(image))
     image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
-    return Decoded(_srgb(image, profile), reduced=scale < 1, bare_jpeg=bare_jpeg)
+    return Decoded(
+        _upright(_srgb(image, profile), orientation), reduced=scale < 1, bare_jpeg=bare_jpeg
+    )
 
 
 def _is_bare_jpeg(image: Image.Image, data: bytes) -> bool:
     segments = [name for name, _ in getattr(image, "applist", ())]
-    return segments == ["APP0"] and image.mode == "RGB" and data.endswith(b"\xff\xd9")
+    nothing_appended = data.find(b"\xff\xd9") == len(data) - 2  # the marker that ends a JPEG
+    return segments == ["APP0"] and image.mode == "RGB" and nothing_appended
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
@@ -74,8 +79,9 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     if not image.mode.startswith(("I", "F")):
         return image
     levels = np.asarray(image)
-    white = 1 if image.mode == "F" else 2**16 - 1
-    scaled = np.multiply(levels, 255 / max(white, float(levels.max())), dtype=np.float32)
+    brightest = float(np.nanmax(levels))
+    white = next((level for level in WHITE_LEVELS if brightest <= level), brightest)
+    scaled = np.multiply(levels, 255 / white, dtype=np.float32)
     grey = np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).round(out=scaled)
     if "transparency" in image.info:
         grey[levels == image.info["transparency"]] = 255
@@ -91,6 +97,15 @@ def _opaque(image: Image.Image) -> Image.Image:
         page.paste(layer, mask=layer)
         return page
     return image if image.mode in (plain, "CMYK", "LAB") else image.convert(plain)
+
+
+def _upright(image: Image.Image, orientation: int) -> Image.Image:
+    # On a copy with no other metadata: Pillow would rewrite all of it, and fail on any odd tag.
+    bare = image.copy()
+    bare.info.clear()
+    bare.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(bare, in_place=True)
+    return bare
 
 
 def _srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

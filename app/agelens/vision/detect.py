@@ -19,8 +19,9 @@ from agelens.vision.yunet import YuNet
 YUNET_REPOSITORY = "opencv/face_detection_yunet"
 YUNET_FILE = "face_detection_yunet_2023mar.onnx"
 SEARCH_SIDES = (160, 512, 1600)
-CLOSE_UP = 160
 MARGIN = 0.1
+MOST_LOOKS = 3
+SETTLED = math.radians(6)
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ class Detector(Protocol):
     """Safe to share between threads."""
 
     name: str
+    close_up: int  # the side of the square that `inspect` wants
     tilts: tuple[int, ...]  # the turns of the photo, in degrees, that it needs to be shown
 
     def scan(self, pixels: Pixels) -> list[Face]:
@@ -89,10 +91,20 @@ def _searches(pixels: Pixels, detector: Detector) -> Iterator[list[Face]]:
 
 def _confirmed(pixels: Pixels, candidate: Face, detector: Detector) -> Face | None:
     """The candidate as seen upright and at a fixed size, where eyes are placed best."""
-    seen = detector.inspect(align(pixels, candidate, CLOSE_UP))
-    faces = [face.moved(*frame_of(candidate, CLOSE_UP)) for face in seen]
-    same = [face for face in faces if _among(face, [candidate])]
-    return max(same, key=lambda face: face.score, default=None)
+    face = None
+    # A detector underrates a tilt, so look again for as long as the face turns.
+    for _ in range(MOST_LOOKS):
+        seen = detector.inspect(align(pixels, candidate, detector.close_up))
+        moved = [each.moved(*frame_of(candidate, detector.close_up)) for each in seen]
+        same = [each for each in moved if _among(each, [candidate])]
+        if not same:
+            break
+        face = max(same, key=lambda each: each.score)
+        turn = (face.right_eye - face.left_eye) / (candidate.right_eye - candidate.left_eye)
+        if abs(cmath.phase(turn)) < SETTLED:
+            break
+        candidate = face
+    return face
 
 
 def _among(face: Face, others: list[Face]) -> bool:

@@ -12,9 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
-from onnxruntime.capi.onnxruntime_pybind11_state import InvalidProtobuf
 
 from agelens.errors import Unavailable
 from agelens.vision.features import NAMES
@@ -51,9 +49,21 @@ class Dinov2:
     dimensions = 4 * WIDTH
 
     def __init__(self, graph: Path) -> None:
+        # ONNX Runtime reports to its maker, unless this is set before it loads.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from onnxruntime.capi.onnxruntime_pybind11_state import (
+            Fail,
+            InvalidArgument,
+            InvalidProtobuf,
+        )
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a view to each core scales better than splitting one
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        except (Fail, InvalidArgument, InvalidProtobuf) as error:
+            raise Unavailable(f"{graph} is damaged. Delete it and try again.") from error
 
     def extract(self, stored_images: Sequence[bytes]) -> NDArray[np.float32]:
         with ThreadPoolExecutor(usable_cores()) as threads:
@@ -94,10 +104,7 @@ def load_dinov2(cache_dir: Path, weights_dir: Path | None) -> Dinov2:
     graph = cache_dir / f"{Dinov2.name}.onnx"
     if not graph.exists():
         _write_graph(weights_dir, graph)
-    try:
-        return Dinov2(graph)
-    except InvalidProtobuf as error:
-        raise Unavailable(f"{graph} is damaged. Delete it and try again.") from error
+    return Dinov2(graph)
 
 
 def _write_graph(weights_dir: Path | None, graph: Path) -> None:

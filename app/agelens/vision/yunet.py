@@ -16,6 +16,7 @@ EYES_PER_MOUTH_DROP = 0.9  # eye distance over eye-to-mouth distance, seen from 
 
 class YuNet:
     name = "yunet"
+    close_up = 256  # on a smaller face it draws the eyes level, whatever their tilt
     tilts: tuple[int, ...] = (0,)
 
     def __init__(self, model: Path) -> None:

@@ -1,0 +1,1 @@
+"""Studies that come filled with faces and ratings, to try AgeLens on."""
