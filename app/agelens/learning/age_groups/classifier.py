@@ -28,7 +28,7 @@ from agelens.learning.arrays import Floats, Ints
 
 Kind = Literal["local", "global"]
 
-AGE_DIMENSIONS = (8, 3)
+AGE_DIMENSIONS = (7, 3)
 APPEARANCE_DIMENSIONS = 12
 
 

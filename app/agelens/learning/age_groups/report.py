@@ -50,6 +50,7 @@ class Cluster:
 @dataclass(frozen=True)
 class GroupReport:
     bounds: list[int]
+    source: str  # of the ages: "perceived" or "real"
     counts: list[int]  # of faces with an age, by group
     notes: list[str]
     # The rest is empty when there were too few faces for a classifier.

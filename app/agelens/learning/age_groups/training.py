@@ -34,6 +34,7 @@ def train_age_groups(
     groups: AgeGroups,
     *,
     face_ids: ArrayLike,
+    source: str = "perceived",
     person: Ints | None = None,
     seed: int = 0,
     progress: Callable[[float, str], None] = lambda fraction, message: None,
@@ -48,7 +49,7 @@ def train_age_groups(
     trained = np.flatnonzero(people >= MIN_PEOPLE)
     notes = _notes(groups, people, sampled=len(sample) < len(known))
     if len(trained) < 2:
-        return GroupTraining(None, None, GroupReport(list(groups.bounds), counts, notes))
+        return GroupTraining(None, None, GroupReport(list(groups.bounds), source, counts, notes))
 
     rows = sample[np.isin(group[sample], trained)]
     classifier = LocalAgeGroupClassifier(random_state=seed).fit(
@@ -64,6 +65,7 @@ def train_age_groups(
         predictions[kind] = _out_of_fold(models[kind], variant, features, rows)
     report = GroupReport(
         list(groups.bounds),
+        source,
         counts,
         notes,
         chosen=classifier.kind_,

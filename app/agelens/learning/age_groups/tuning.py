@@ -17,9 +17,9 @@ PENALTIES = (0.05, 0.2, 0.8)
 ONE_CLUSTER = 1.0
 CUTS = (ONE_CLUSTER, 0.08, 0.02)
 SUBSPACE_SIZES = (1, 2)
-WIDTHS = (2.0, 6.0)
+WIDTHS = (3.0, 8.0)
 CENTROID_WEIGHTS = (0.9, 0.6)
-BEST = (1, 3, 8)
+BEST = (1, 3, 10)
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,7 @@ def outcomes(
 def _scores(
     points: Floats, group: Ints, unseen: Floats, rng: np.random.Generator
 ) -> Iterator[tuple[Candidate, Floats]]:
+    """Each candidate's (n, groups) log scores of the `unseen` points."""
     trees = GroupTrees(points, group, rng)
     for cut in CUTS:
         cluster = trees.cut(cut)

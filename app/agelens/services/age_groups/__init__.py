@@ -1,0 +1,1 @@
+"""What a study's age group classifier found, and the age check."""
