@@ -91,18 +91,15 @@ def test_importance_draws_ratings_to_the_faces_that_matter():
 
 
 def _spend(pool, budget):
-    spent, has_panel = Counter(), False
+    spent = Counter()
     while True:
         unplanned = budget - spent.total()
-        chosen = next_round(
-            pool, budget=budget, unplanned=unplanned, has_panel=has_panel, rng=_rng()
-        )
+        chosen = next_round(pool, budget=budget, unplanned=unplanned, opening=not spent, rng=_rng())
         if not any(chosen.values()):
             return spent, pool
         for name, picks in chosen.items():
             spent[name] += sum(pick.ratings for pick in picks)
             pool = pool.after(picks)
-        has_panel = has_panel or bool(chosen.get("panel"))
 
 
 def test_the_learn_design_opens_with_representatives_and_a_panel():

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import laplacian
 
 from agelens.learning.arrays import Floats
-from agelens.learning.kernel import gaussian, squared_distances
+from agelens.learning.kernel import gaussian
 
 Penalty = Literal["function", "coefficients"]
 
@@ -66,9 +66,3 @@ class Basis:
         """The lower Cholesky factor of R + (μ/λ) KᵀLK / b², for ratio = μ/λ."""
         total = self.size_penalty + ratio * self._roughness[0] if ratio else self.size_penalty
         return cholesky(total, lower=True, check_finite=False)
-
-
-def distances_within(points: Floats) -> Floats:
-    """In double precision, as a Cholesky factor of the kernel matrix needs."""
-    exact = points.astype(np.float64)
-    return squared_distances(exact, exact)

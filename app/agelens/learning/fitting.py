@@ -55,7 +55,7 @@ class Problem:
             count=self.labels.effective_count,
             groups=self.labels.groups,
         )
-        return Fit(self, fitted, combination, residuals)
+        return Fit(self, fitted, combination, residuals.allowing_for_strays())
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,14 @@ class Fit:
     unfocused: Residuals | None = None
 
     def refit(self, rows: Ints) -> "Fit":
-        """With fewer rows, keeping the tuned σ, lλ and lμ."""
+        """On these rows, keeping the tuned σ, lλ and lμ."""
         tuned, more = self.regressor, len(self.problem.x) / len(rows)
         kept = {"sigma": tuned.sigma_, "lam": tuned.lam_ * more, "mu": tuned.mu_ * more}
         return self.problem.fit(clone(tuned).set_params(**kept), rows)
+
+    def discounting_strays(self) -> "Fit":
+        problem = replace(self.problem, weights=precision(self.residuals.count))
+        return replace(self, problem=problem).refit(np.arange(len(problem.x)))
 
     def focused(self, age: float, width: float) -> "Fit":
         # Weights that followed a single noisy rating would pull predictions towards the focus.
@@ -113,6 +117,8 @@ def fit_study(
     if prior is not None and not paper:
         problem = _with_prior(problem, prior, features)
     fit = problem.fit(regressor)
+    if not paper:
+        fit = fit.discounting_strays()
     if options.focus_age is None:
         return fit
     return fit.focused(options.focus_age, options.focus_width)

@@ -8,6 +8,7 @@ import numpy as np
 
 from agelens.errors import InvalidInput, NotEnoughData
 from agelens.learning.arrays import Bools, Floats, Ints
+from agelens.learning.weights import FOCUS_WIDTH
 
 MIN_PEOPLE = 10
 MAX_AGE = 110.0
@@ -98,7 +99,7 @@ class AgeScale:
 class ModelOptions:
     preset: Literal["default", "paper"] = "default"
     focus_age: float | None = None  # concentrate accuracy around this age
-    focus_width: float = 5.0  # in years: the SD of the focus's bell
+    focus_width: float = FOCUS_WIDTH
     combine: bool = True  # blend in models that each weight one part of the age range
     seed: int = 0
 

@@ -18,3 +18,9 @@ def gaussian(squared: Floats, width: float) -> Floats:
     """k = exp(-|x - x'|² / 2σ²), from squared distances."""
     exponent = squared * (-0.5 / float(width) ** 2)
     return np.exp(exponent, out=exponent)
+
+
+def distances_within(points: Floats) -> Floats:
+    """In double precision, as a Cholesky factor of the kernel matrix needs."""
+    exact = points.astype(np.float64)
+    return squared_distances(exact, exact)

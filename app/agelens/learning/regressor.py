@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from agelens.learning.arrays import Floats, Ints, at_most, blocks
-from agelens.learning.basis import Basis, Penalty, distances_within
-from agelens.learning.kernel import gaussian, squared_distances
+from agelens.learning.basis import Basis, Penalty
+from agelens.learning.kernel import distances_within, gaussian, squared_distances
 from agelens.learning.tuning import Sample, tune
 from agelens.learning.validation import group_batches, left_out, whole_groups
 

@@ -5,7 +5,7 @@ s² + 1/n, where s² is the model's own error. Intervals, model-assisted estimat
 all rest on s², which is estimated as a smooth function of the predicted age.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from agelens.learning.inputs import AgeScale
 COVERAGE = 0.9
 LEAST_VARIANCE = 0.01
 BANDWIDTH = 1.0  # of the smoothing of s², in rater SDs
+STRAY = 2.5  # residuals beyond this many SDs are partly put down to a stray rating
 PRIOR_FACES = 30  # the pull of the overall s² on the local one
 
 
@@ -63,6 +64,17 @@ class Residuals:
     @cached_property
     def variance(self) -> Floats:
         return np.interp(self.predicted, self.scale.ages, self.variance_curve)
+
+    def allowing_for_strays(self) -> "Residuals":
+        """With a lower count for each face whose residual is too large for normal noise.
+
+        People's guesses have heavy tails. The excess is shared between raters and model in
+        proportion to their variances, so it is the model that answers for a well-rated face.
+        """
+        noise = 1 / self.count
+        total = self.variance + noise
+        excess = np.maximum(self.values**2 - STRAY**2 * total, 0)
+        return replace(self, count=1 / (noise + excess * (noise / total) ** 2))
 
     def half_widths(self) -> Floats:
         """Of the 90% interval on the warped axis, at each age of the grid.

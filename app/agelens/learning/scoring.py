@@ -29,7 +29,7 @@ def score(residuals: Residuals, seed: int, rows: Ints | None = None) -> list[Sco
     shape = residuals.variance / residuals.overall_variance()
     raw = np.abs(residuals.observed - residuals.predicted)
     # Raters' errors have heavier tails than a normal's, which about halves the degrees of freedom.
-    freedom = max(float(np.sum(residuals.count - 1)) / 2, 10)
+    freedom = max(float(np.sum(np.maximum(np.rint(residuals.count) - 1, 0))) / 2, 10)
 
     sums = np.empty((ROUNDS, 5, len(BRACKETS)))
     for round_sums in sums:

@@ -8,14 +8,17 @@ from agelens.learning.selection.variance import most_informative_ratings
 
 PANEL_RATERS = 3
 REPRESENTATIVES = 50
-SMALLEST_ROUND, LARGEST_ROUND = 100, 1000
+SMALLEST_ROUND, LARGEST_ROUND = 300, 2000
+LARGEST_PANEL = 400
 
 Round = dict[str, list[Pick]]  # by the strategy's name, in the order to be rated
 
 
 def panel_size(budget: int, n_faces: int) -> int:
     """50 faces at a budget of 650, growing with its root, for at most a quarter of the budget."""
-    return int(min(50 * np.sqrt(budget / 650), budget / 4 / PANEL_RATERS, n_faces / 2))
+    return int(
+        min(50 * np.sqrt(budget / 650), budget / 4 / PANEL_RATERS, n_faces / 2, LARGEST_PANEL)
+    )
 
 
 def round_size(budget: int) -> int:
@@ -23,10 +26,10 @@ def round_size(budget: int) -> int:
 
 
 def next_round(
-    pool: Pool, *, budget: int, unplanned: int, has_panel: bool, rng: np.random.Generator
+    pool: Pool, *, budget: int, unplanned: int, opening: bool, rng: np.random.Generator
 ) -> Round:
     """At most `unplanned` more ratings. The opening round needs no ratings to have been given."""
-    if not has_panel:
+    if opening:
         # The panel is drawn first, from all faces alike, so that it is a fair sample of them.
         panel = _panel(
             pool, min(panel_size(budget, len(pool.planned)), unplanned // PANEL_RATERS), rng

@@ -7,11 +7,9 @@ in the queue count already.
 """
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 
 from agelens.learning.arrays import Floats, Ints, at_most, blocks
-from agelens.learning.basis import distances_within
-from agelens.learning.kernel import gaussian, squared_distances
+from agelens.learning.kernel import distances_within, gaussian, squared_distances
 from agelens.learning.selection.pool import Pick, Pool
 from agelens.learning.weights import precision
 
@@ -19,7 +17,7 @@ TARGETS = 1000  # the faces that stand for the pool
 CANDIDATES = 1500  # of each kind, new and known
 BATCH = 500  # picks between fresh samples of both
 SIGMA = 1.7
-PRIOR_VARIANCE = 50.0  # of the warped age, in units of one rater's variance
+PRIOR_VARIANCE = 12.0  # of the warped age, in units of one rater's variance
 
 
 def most_informative(pool: Pool, count: int, rng: np.random.Generator) -> list[Pick]:
@@ -71,6 +69,8 @@ class _Posterior:
     """The process on the targets' span, in coordinates where its covariance starts as I."""
 
     def __init__(self, pool: Pool, candidates: Ints, steps: int, rng: np.random.Generator) -> None:
+        from scipy.linalg import cholesky, solve_triangular  # slow to import, and pages need none
+
         size = len(pool.features)
         targets = at_most(TARGETS, np.arange(size), rng)
         points = pool.embedded(targets)

@@ -1,0 +1,1 @@
+"""Replaying a fully rated study under other designs and budgets."""
