@@ -21,6 +21,11 @@ class Chart:
     height: int = 300
     decimals: int = 2
 
+    @property
+    def is_personal(self) -> bool:
+        """Whether its table lists single faces or persons."""
+        return "person" in self.columns or any("face_id" in row for row in self.rows)
+
     def vega_lite(self) -> Spec:
         """The whole spec but for its width. Colours are still names of the theme's variables."""
         return {

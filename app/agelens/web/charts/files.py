@@ -3,13 +3,14 @@
 import csv
 import io
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, cast, get_args
 
 from agelens.errors import InvalidInput
 from agelens.services.intake.tables.formulas import escape_formula
-from agelens.web.charts import theme
-from agelens.web.charts.chart import Chart
+from agelens.web.charts import drawing, theme
+from agelens.web.charts.chart import Chart, Spec
 
 Format = Literal["svg", "png", "pdf", "csv"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -20,7 +21,6 @@ MEDIA_TYPES: dict[Format, str] = {
 }
 _WIDTH = 720
 _SENTENCE_CHARACTERS = 115  # as many as fit that width
-_PRINT_PPI = 300
 
 
 def format_of(path: Path) -> Format:
@@ -34,21 +34,21 @@ def write(chart: Chart, path: Path) -> None:
     path.write_bytes(render(chart, format_of(path)))
 
 
-def render(chart: Chart, kind: Format, *, titled: bool = True) -> bytes:
+def render(chart: Chart, kind: Format) -> bytes:
     if kind == "csv":
         return _table(chart)
-    import vl_convert
+    subtitle = textwrap.wrap(chart.sentence, _SENTENCE_CHARACTERS)
+    heading = {"title": {"text": chart.title, "subtitle": subtitle}, "padding": 16}
+    return drawing.draw([_on_paper(chart) | heading], kind)[0]
 
-    spec = theme.on_paper(chart.vega_lite()) | {"width": _WIDTH}
-    if titled:
-        subtitle = textwrap.wrap(chart.sentence, _SENTENCE_CHARACTERS)
-        spec |= {"title": {"text": chart.title, "subtitle": subtitle}, "padding": 16}
-    svg = vl_convert.vegalite_to_svg(spec, vl_version="6.4", allowed_base_urls=[])
-    if kind == "svg":
-        return svg.encode()
-    return (
-        vl_convert.svg_to_pdf(svg) if kind == "pdf" else vl_convert.svg_to_png(svg, ppi=_PRINT_PPI)
-    )
+
+def bare_svgs(charts: Sequence[Chart]) -> list[bytes]:
+    """For a document that sets the titles and sentences itself."""
+    return drawing.draw([_on_paper(chart) for chart in charts], "svg")
+
+
+def _on_paper(chart: Chart) -> Spec:
+    return theme.on_paper(chart.vega_lite()) | {"width": _WIDTH}
 
 
 def _table(chart: Chart) -> bytes:

@@ -1,0 +1,253 @@
+// The map of the collection, drawn on a canvas, as tens of thousands of SVG marks would be slow.
+const card = document.getElementById("map");
+const canvas = card.querySelector("canvas");
+const context = canvas.getContext("2d");
+const choice = document.getElementById("colour");
+const preview = document.getElementById("preview");
+const points = await (await fetch(card.dataset.points)).json();
+const count = points.id.length;
+
+const GRID = 9999;
+const MARGIN = 24;
+const SHADES = 24;
+const REACH = 14; // pixels from the pointer within which a face is found
+const MOST_PICTURES = 80;
+const PICTURE = 44;
+const STATES = ["Not rated", "Queued", "Rated"];
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+const view = { zoom: 1, x: GRID / 2, y: GRID / 2 };
+const [screenX, screenY] = [new Float32Array(count), new Float32Array(count)];
+const pictures = new Map();
+const style = getComputedStyle(card);
+let [width, height, selected, layers, frame, drag] = [0, 0, -1, [], 0, null];
+
+// Colours
+
+const colour = (name) => style.getPropertyValue(`--${name}`).trim();
+const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
+const known = (values) => values.filter((value) => value !== null);
+
+function categories(values, labels, names) {
+  const palette = names.map(colour);
+  return { palette, shade: (index) => values[index], key: labels.map((label, at) => [palette[at], label]) };
+}
+
+function ramp(values, low, high, names, ends) {
+  const stops = names.map(colour);
+  const palette = Array.from({ length: SHADES + 1 }, (_, step) => {
+    const half = step < SHADES / 2 ? 0 : 1;
+    return `color-mix(in srgb, ${stops[half]}, ${stops[half + 1]} ${100 * ((2 * step) / SHADES - half)}%)`;
+  });
+  const fraction = (value) => Math.min(1, Math.max(0, (value - low) / (high - low || 1)));
+  const shade = (index) => (values[index] === null ? null : Math.round(SHADES * fraction(values[index])));
+  const key = known(values).length ? [[`linear-gradient(90deg, ${stops})`, ends[1], ends[0]]] : [];
+  return { palette, shade, key };
+}
+
+const COLOURINGS = {
+  age() {
+    const ages = Float32Array.from(known(points.age)).sort();
+    const [low, high] = [Math.floor(ages[0]), Math.ceil(ages.at(-1))];
+    const meaning = ages.length ? "perceived age or, where nobody has rated, the model's prediction" : "age, which none has until it is rated";
+    return { meaning, ...ramp(points.age, low, high, ["young", "middle-aged", "old"], [low, `${high} years`]) };
+  },
+  cluster() {
+    const labels = [...new Set(points.cluster)].sort().map((cluster) => `Cluster ${cluster + 1}`);
+    const names = ["accent", "second", "series-3", "series-4", "series-5", "series-6"];
+    return { meaning: "cluster of similar features", ...categories(points.cluster, labels, names) };
+  },
+  error() {
+    const meaning = known(points.error).length
+      ? "predicted minus perceived age, from models that never saw the face's ratings"
+      : "the model's error, which none has until a model is trained";
+    return { meaning, ...ramp(points.error, -10, 10, ["series-3", "line", "second"], ["10 years too young", "10 too old"]) };
+  },
+  state() {
+    return { meaning: "whether they have been rated", ...categories(points.state, STATES, ["control-line", "second", "accent"]) };
+  },
+};
+
+function keyEntry([background, label, before]) {
+  const [entry, swatch] = [document.createElement("li"), document.createElement("i")];
+  swatch.style.background = background;
+  swatch.classList.toggle("ramp", before !== undefined);
+  entry.append(before ?? "", swatch, label);
+  return entry;
+}
+
+function recolour() {
+  const { meaning, palette, shade, key } = COLOURINGS[choice.value]();
+  const unknown = { fill: colour("control-line"), faint: true, members: [] };
+  const shaded = palette.map((fill) => ({ fill, members: [] }));
+  for (let index = 0; index < count; index++) (shaded[shade(index)] ?? unknown).members.push(index);
+  // The rarest colours go on top, where the common ones cannot hide them.
+  layers = [unknown, ...shaded.sort((a, b) => b.members.length - a.members.length)];
+  if (unknown.members.length) key.push([unknown.fill, "No figure"]);
+  document.getElementById("legend").replaceChildren(...key.map(keyEntry));
+  document.getElementById("meaning").textContent = `${count.toLocaleString("en")} faces, coloured by ${meaning}.`;
+  for (const link of card.querySelectorAll("a[download]")) link.search = `?colour=${choice.value}`;
+  redraw();
+}
+
+// Drawing
+
+const scale = () => [width, height].map((side) => (view.zoom * (side - 2 * MARGIN)) / GRID);
+const onScreen = (index) => screenX[index] > 0 && screenX[index] < width && screenY[index] > 0 && screenY[index] < height;
+const pictureAddress = (index) => `${card.dataset.faces}/${points.id[index]}/image`;
+
+function redraw() {
+  frame ||= requestAnimationFrame(paint);
+}
+
+function paint() {
+  frame = 0;
+  const [across, up] = scale();
+  let visible = 0;
+  for (let index = 0; index < count; index++) {
+    screenX[index] = width / 2 + (points.x[index] - view.x) * across;
+    screenY[index] = height / 2 - (points.y[index] - view.y) * up;
+    visible += onScreen(index);
+  }
+  context.clearRect(0, 0, width, height);
+  const radius = Math.min(6, Math.max(1.25, 0.17 * Math.sqrt((width * height) / visible)));
+  for (const { fill, faint, members } of layers) {
+    context.fillStyle = fill;
+    context.globalAlpha = faint ? 0.35 : 0.85;
+    for (const index of members) {
+      if (!onScreen(index)) continue;
+      if (visible <= MOST_PICTURES && paintPicture(index)) continue;
+      if (radius < 2.5) context.fillRect(screenX[index] - radius, screenY[index] - radius, 2 * radius, 2 * radius);
+      else context.fill(circle(index, radius));
+    }
+  }
+  context.globalAlpha = 1;
+  if (selected >= 0) Object.assign(context, { strokeStyle: colour("ink"), lineWidth: 2 }).stroke(circle(selected, radius + 3));
+  placePreview();
+}
+
+function circle(index, radius) {
+  const path = new Path2D();
+  path.arc(screenX[index], screenY[index], radius, 0, 2 * Math.PI);
+  return path;
+}
+
+function paintPicture(index) {
+  if (!pictures.has(index)) pictures.set(index, Object.assign(new Image(), { onload: redraw, src: pictureAddress(index) }));
+  const picture = pictures.get(index);
+  if (!picture.naturalWidth) return false;
+  const side = Math.min(picture.naturalWidth, picture.naturalHeight);
+  const square = [(picture.naturalWidth - side) / 2, (picture.naturalHeight - side) / 2, side, side];
+  context.save();
+  context.globalAlpha = 1;
+  context.fill(circle(index, PICTURE / 2));
+  context.clip(circle(index, PICTURE / 2 - 3));
+  context.drawImage(picture, ...square, screenX[index] - PICTURE / 2, screenY[index] - PICTURE / 2, PICTURE, PICTURE);
+  context.restore();
+  return true;
+}
+
+// Choosing a face
+
+function nearest(x, y, cost) {
+  let [best, least] = [-1, Infinity];
+  for (let index = 0; index < count; index++) {
+    const found = cost(screenX[index] - x, screenY[index] - y);
+    if (found < least) [best, least] = [index, found];
+  }
+  return best;
+}
+
+const under = ({ offsetX, offsetY }) => nearest(offsetX, offsetY, (x, y) => (x * x + y * y < REACH ** 2 ? x * x + y * y : Infinity));
+
+function select(index) {
+  if (index === selected) return;
+  selected = index;
+  canvas.classList.toggle("pointing", index >= 0);
+  if (index >= 0) {
+    const [age, error, state] = [points.age[index], points.error[index], STATES[points.state[index]]];
+    const facts = [age === null ? state : `${state === "Rated" ? "Looks" : "Predicted"} ${age.toFixed(1)}`];
+    if (error !== null) facts.push(`Model error ${signed(error)}`);
+    preview.href = `${card.dataset.faces}/${points.id[index]}`;
+    preview.firstChild.src = pictureAddress(index);
+    preview.lastChild.textContent = [...facts, `Cluster ${points.cluster[index] + 1}`].join("\n");
+  }
+  redraw();
+}
+
+function placePreview() {
+  preview.hidden = selected < 0 || !onScreen(selected);
+  if (preview.hidden) return;
+  const [x, y] = [screenX[selected], screenY[selected]];
+  preview.style.left = `${x > width / 2 ? x - preview.offsetWidth - REACH : x + REACH}px`;
+  preview.style.top = `${Math.max(0, Math.min(y - 70, height - preview.offsetHeight))}px`;
+}
+
+// Moving
+
+function pan(x, y) {
+  const [across, up] = scale();
+  const within = (value) => Math.min(GRID - GRID / 2 / view.zoom, Math.max(GRID / 2 / view.zoom, value));
+  Object.assign(view, { x: within(view.x - x / across), y: within(view.y + y / up) });
+  redraw();
+}
+
+function zoom(factor, x = width / 2, y = height / 2) {
+  const before = view.zoom;
+  view.zoom = Math.min(200, Math.max(1, before * factor));
+  pan((x - width / 2) * (1 - view.zoom / before), (y - height / 2) * (1 - view.zoom / before));
+}
+
+function step([right, down]) {
+  const ahead = (x, y) => (x * right + y * down > 0 ? x * right + y * down + 2 * Math.abs(x * down - y * right) : Infinity);
+  const next = selected < 0 ? nearest(width / 2, height / 2, Math.hypot) : nearest(screenX[selected], screenY[selected], ahead);
+  if (next < 0) return;
+  select(next);
+  if (!onScreen(next)) pan(width / 2 - screenX[next], height / 2 - screenY[next]);
+}
+
+canvas.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  zoom(Math.exp(-event.deltaY / 400), event.offsetX, event.offsetY);
+});
+canvas.addEventListener("pointerdown", (event) => {
+  drag = { x: event.offsetX, y: event.offsetY, distance: 0 };
+  canvas.setPointerCapture(event.pointerId);
+});
+canvas.addEventListener("pointermove", (event) => {
+  if (!drag) return select(under(event));
+  if (!event.isPrimary) return;
+  const [x, y] = [event.offsetX - drag.x, event.offsetY - drag.y];
+  drag = { x: event.offsetX, y: event.offsetY, distance: drag.distance + Math.hypot(x, y) };
+  pan(x, y);
+});
+canvas.addEventListener("pointerup", (event) => {
+  const clicked = drag?.distance < 5;
+  drag = null;
+  if (clicked) select(under(event));
+  // A finger cannot hover, so its tap shows the face, and a tap on that opens it.
+  if (clicked && selected >= 0 && event.pointerType === "mouse") preview.click();
+});
+canvas.addEventListener("pointercancel", () => (drag = null));
+canvas.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && select(-1));
+canvas.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const centre = selected < 0 ? [] : [screenX[selected], screenY[selected]];
+  if (event.key in ARROWS) step(ARROWS[event.key]);
+  else if (["+", "=", "-"].includes(event.key)) zoom(event.key === "-" ? 0.625 : 1.6, ...centre);
+  else if (event.key === "Enter" && selected >= 0) preview.click();
+  else return;
+  event.preventDefault();
+});
+for (const button of card.querySelectorAll("[data-zoom]")) button.addEventListener("click", () => zoom(Number(button.dataset.zoom)));
+choice.addEventListener("change", recolour);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", recolour);
+
+new ResizeObserver(() => {
+  [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  context.scale(devicePixelRatio, devicePixelRatio);
+  redraw();
+}).observe(canvas);
+if (!known(points.age).length) choice.value = "cluster";
+recolour();
