@@ -1,0 +1,1 @@
+"""A study's trained models: their history, files, errors and erasure."""
