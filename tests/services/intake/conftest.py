@@ -1,42 +1,15 @@
-import io
-import zipfile
-
 import pytest
-from PIL import Image
 from sqlalchemy import select
 
 from agelens.db.tables import RATED, Face, Rater, Trial
 from agelens.services import studies
 from agelens.services.intake.photos import import_photos
 from agelens.services.intake.sources import from_bytes
+from tests.support.files import picture
 
 
 @pytest.fixture
-def picture():
-    """A distinct tiny picture for each number."""
-
-    def make(number):
-        file = io.BytesIO()
-        Image.new("RGB", (16, 16), (number % 256, number // 256, 90)).save(file, "PNG")
-        return file.getvalue()
-
-    return make
-
-
-@pytest.fixture
-def zipped():
-    def make(files, compression=zipfile.ZIP_DEFLATED):
-        file = io.BytesIO()
-        with zipfile.ZipFile(file, "w", compression) as archive:
-            for name, data in files.items():
-                archive.writestr(name, data)
-        return file.getvalue()
-
-    return make
-
-
-@pytest.fixture
-def study_with(db, picture):
+def study_with(db):
     """Makes a survey whose faces have the given names, and returns its id."""
     made = []
 

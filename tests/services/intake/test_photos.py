@@ -10,6 +10,7 @@ from agelens.services.intake import limits
 from agelens.services.intake.photos import import_photos
 from agelens.services.intake.sources import from_bytes, from_paths, photo_files
 from agelens.services.progress import Cancelled
+from tests.support.files import picture, zipped
 
 both_databases = pytest.mark.both_databases
 
@@ -37,7 +38,7 @@ def listed(sources):
 
 
 @both_databases
-def test_a_folder_comes_in_with_a_report(db, study_with, picture, tmp_path):
+def test_a_folder_comes_in_with_a_report(db, study_with, tmp_path):
     files = {"a/1.png": picture(1), "b/1.png": picture(2), "copy.png": picture(1)}
     write(tmp_path / "in", {**files, "notes.txt": b"hello", ".DS_Store": b"x", "Thumbs.db": b"x"})
     report = import_photos(db, study_with(), from_paths([tmp_path / "in"]), faces="as-is")
@@ -49,7 +50,7 @@ def test_a_folder_comes_in_with_a_report(db, study_with, picture, tmp_path):
         assert session.scalars(select(Job.kind)).all() == ["features"]
 
 
-def test_a_photo_with_no_face_is_kept_whole(db, study_with, picture):
+def test_a_photo_with_no_face_is_kept_whole(db, study_with):
     report = import_photos(db, study_with(), from_bytes([("wall.png", picture(1))]))
     assert report.lists["no_face"] == [("wall.png", "")]
     with db.read() as session:
@@ -58,7 +59,7 @@ def test_a_photo_with_no_face_is_kept_whole(db, study_with, picture):
 
 
 @both_databases
-def test_an_interrupted_import_finishes_without_duplicates(db, study_with, picture):
+def test_an_interrupted_import_finishes_without_duplicates(db, study_with):
     study, files = study_with(), [(f"{n % 200}.png", picture(n)) for n in range(230)]
 
     def stop_midway(fraction, step):
@@ -76,7 +77,7 @@ def test_an_interrupted_import_finishes_without_duplicates(db, study_with, pictu
     assert names(db) == finished
 
 
-def test_folders_with_equal_names_keep_their_folders(db, study_with, picture, tmp_path):
+def test_folders_with_equal_names_keep_their_folders(db, study_with, tmp_path):
     write(tmp_path, {"before/1.png": picture(1), "after/1.png": picture(2)})
     assert listed(from_paths([tmp_path / "before"])) == ["1.png"]
     both = from_paths([tmp_path / "before", tmp_path / "after"])
@@ -88,7 +89,7 @@ def test_folders_with_equal_names_keep_their_folders(db, study_with, picture, tm
     assert report.lists["renamed"] == [("1.png", "now after/1.png")]
 
 
-def test_a_macos_zip_gives_composed_names_and_no_clutter(zipped):
+def test_a_macos_zip_gives_composed_names_and_no_clutter():
     decomposed = unicodedata.normalize("NFD", "얼굴/é.png").encode()
     stand_in = "x" * len(decomposed)  # macOS writes UTF-8 without setting the flag that says so
     data = zipped({stand_in: b"1", "__MACOSX/._a.png": b"2", "d/": b"", "d\\.DS_Store": b"3"})
@@ -96,12 +97,12 @@ def test_a_macos_zip_gives_composed_names_and_no_clutter(zipped):
     assert listed(from_bytes([("photos.zip", archive)])) == ["얼굴/é.png"]
 
 
-def test_a_windows_zip_gives_its_accents_and_folders(zipped):
+def test_a_windows_zip_gives_its_accents_and_folders():
     archive = zipped({"day 1\\MXller.png": b"1"}).replace(b"MXller", "Müller".encode("cp850"))
     assert listed(from_bytes([("sub/PHOTOS.ZIP", archive)])) == ["sub/day 1/Müller.png"]
 
 
-def test_damage_costs_only_the_damaged_files(db, study_with, picture, zipped):
+def test_damage_costs_only_the_damaged_files(db, study_with):
     files = {"good.png": picture(1), "bad.png": b"0123456789", "inner.zip": b"", "none.png": b""}
     archive = zipped(files, zipfile.ZIP_STORED).replace(b"0123456789", b"9876543210")
     sources = from_bytes([("a.zip", archive), ("cut.zip", archive[:60])])
@@ -118,7 +119,7 @@ def test_damage_costs_only_the_damaged_files(db, study_with, picture, zipped):
     ("limit", "message"),
     [("MAX_FILES", "entries"), ("MAX_ZIP_INDEX_BYTES", "index"), ("MAX_IMPORT_BYTES", "Unpacked")],
 )
-def test_a_zip_past_a_limit_is_refused_unread(monkeypatch, zipped, limit, message):
+def test_a_zip_past_a_limit_is_refused_unread(monkeypatch, limit, message):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(TooLarge, match=message):
         listed(from_bytes([("a.zip", zipped(dict.fromkeys("abc", b"x")))]))

@@ -114,6 +114,7 @@ def test_options_settle_what_is_unclear():
     one = [("b.jpg", None, 20)]
     assert read(TWO_SHEETS, sheet="One") == one
     assert read("x,y,rater\nb,20,r1\n", columns={"image": "1", "age": "Y", "rater": ""}) == one
+    assert read("x;y\nb;20,0\n", columns={"image": "1", "age": "2"}) == one
     assert read("image,age,Ann\nb,9,20\n", form="rater-columns") == [("b.jpg", "Ann", 20)]
     assert read("image,r1,height\nb,20,70\n", ignore=["height"]) == [("b.jpg", "r1", 20)]
     japanese = "画像,評定者,年齢\nb,山田,20\n".encode("cp932")

@@ -12,6 +12,7 @@ from agelens.services.intake import reports, uploads
 from agelens.services.intake.chunks import CHUNK_BYTES
 from agelens.services.intake.tables.table import TableOptions
 from agelens.services.progress import silent
+from tests.support.files import picture, zipped
 
 
 def packed(folder, name, data):
@@ -38,7 +39,7 @@ def scalars(db, query):
 
 
 @pytest.mark.both_databases
-def test_files_and_a_zip_across_chunks_are_imported_then_deleted(db, study_with, picture, zipped):
+def test_files_and_a_zip_across_chunks_are_imported_then_deleted(db, study_with):
     study, filler = study_with(), random.Random(0).randbytes(CHUNK_BYTES)
     archive = zipped({"x/b.png": picture(2), "filler.bin": filler, "c.png": picture(3)})
     unsent = b'["", "film.mov", 900000000, 0]\n'

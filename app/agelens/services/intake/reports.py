@@ -1,5 +1,7 @@
 """What an import did, and the history of a study's imports."""
 
+import csv
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,10 +10,11 @@ from sqlalchemy.orm import Session, defer
 
 from agelens.db.tables import Import
 from agelens.errors import NotFound
+from agelens.services.intake.tables.formulas import escape_formula
 from agelens.services.intake.tables.reader import Labels, Reader
 from agelens.services.intake.text import clean
 
-LIST_TITLES = {
+_LIST_TITLES = {
     "refused": "Refused",
     "unknown": "Left out: the study has no such image",
     "no_face": "No face found: kept whole",
@@ -26,21 +29,35 @@ class Report:
     summary: str = ""
     counts: dict[str, int] = field(default_factory=dict)
     reading: list[str] = field(default_factory=list)  # how a table was understood
-    # By the keys of LIST_TITLES: each name, with the reason or where it went.
+    # By the keys of _LIST_TITLES: each name, with the reason or where it went.
     lists: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
     import_id: int | None = None
 
     def note(self, list_name: str, name: str, remark: str = "") -> None:
         self.lists.setdefault(list_name, []).append((name, remark))
 
+    def titled_lists(self) -> list[tuple[str, list[tuple[str, str]]]]:
+        return [
+            (title, self.lists[key]) for key, title in _LIST_TITLES.items() if key in self.lists
+        ]
+
     def count(self, key: str, more: int = 1) -> None:
         self.counts[key] = self.counts.get(key, 0) + more
+
+
+def as_csv(report: Report) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["finding", "name", "remark"])
+    for title, entries in report.titled_lists():
+        writer.writerows([title, *map(escape_formula, entry)] for entry in entries)
+    return text.getvalue().encode("utf-8-sig")
 
 
 def table_report(reader: Reader, *labels: Labels) -> Report:
     """The part of a report that ratings and metadata share."""
     table = reader.table
-    found = f"{table.grid.description}, header in row {table.header_row}"
+    found = f"read as: {table.grid.description}, header in row {table.header_row}"
     report = Report(reading=[found, *reader.layout.describe(table)])
     report.count("unknown", reader.unknown_rows.total())
     for name, rows in reader.unknown_rows.items():

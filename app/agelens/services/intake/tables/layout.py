@@ -20,13 +20,13 @@ class Layout:
     values: list[int] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
+    def possible_roles(self, kind: Kind) -> list[str]:
+        return [role for role in ROLES[kind] if role in _FORM_ROLES.get(self.form, {role})]
+
     def describe(self, table: Table) -> list[str]:
         """The reading in words, so that a wrong guess is seen."""
         names = table.header
-        lines = [
-            f"{role}: column {quoted(names[i]) if names[i] else i + 1}"
-            for role, i in self.roles.items()
-        ]
+        lines = [f"{role}: column {quoted(table.reference(i))}" for role, i in self.roles.items()]
         if self.values:
             what = {"long": "also kept", "rater-columns": "raters", "image-columns": "images"}
             lines.append(f"{what[self.form]}: columns {listed([names[i] for i in self.values])}")
@@ -50,14 +50,11 @@ def find_layout(table: Table, kind: Kind, options: TableOptions) -> Layout:
 
     if kind == "ratings":
         layout.form = options.form or _form(table, free, layout)
-    for role in ROLES[kind]:
-        if role not in options.columns and role in _FORM_ROLES.get(layout.form, {role}):
+    possible = layout.possible_roles(kind)
+    for role in possible:
+        if role not in options.columns:
             _recognise(table, kind, role, free, layout)
-    layout.roles = {
-        role: layout.roles[role]
-        for role in ROLES[kind]
-        if role in layout.roles and role in _FORM_ROLES.get(layout.form, {role})
-    }
+    layout.roles = {role: layout.roles[role] for role in possible if role in layout.roles}
     named = [i for i in free if table.header[i]]
     if kind == "metadata":
         layout.values = named

@@ -1,7 +1,7 @@
 """Find the table in a file: its sheet or separator, its header and the rows below."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -29,6 +29,17 @@ class TableOptions:
     encoding: str | None = None
 
 
+def chosen_columns(choices: Iterable[str]) -> dict[str, str]:
+    """From choices written as role=column."""
+    columns = {}
+    for choice in choices:
+        role, equals, column = choice.partition("=")
+        if not equals:
+            raise InvalidInput(f"{quoted(choice)} should look like age=Guess: a role and a column.")
+        columns[role.strip().lower().replace("-", "_")] = column
+    return columns
+
+
 @dataclass(frozen=True)
 class Table:
     grid: Grid
@@ -54,8 +65,12 @@ class Table:
                 )
             yield number, row
 
+    def reference(self, column: int) -> str:
+        """How an option names a column: by its name, or else by its number."""
+        return self.header[column] or str(column + 1)
+
     def error(self, number: int, column: int, value: str, problem: object) -> str:
-        name = quoted(self.header[column]) if self.header[column] else column + 1
+        name = quoted(self.reference(column))
         return f"Row {number}, column {name}: {quoted(clean(value))} {problem}."
 
 
@@ -109,7 +124,9 @@ def _best_header(
         start = max(above or candidates[:1], key=evidence)
     header = _distinct([" ".join(clean(cell).split()) for cell in head[start]])
     sample = [(head[i] + [""] * len(header))[: len(header)] for i in filled if i > start]
-    return evidence(start), Table(grid, start + 1, header, sample)
+    # Decimal commas split some rows too, but only the true separator splits them all alike.
+    alike = sum(len(head[i]) == len(header) > 1 for i in filled if i >= start)
+    return (*evidence(start)[:2], alike), Table(grid, start + 1, header, sample)
 
 
 def _distinct(names: list[str]) -> list[str]:
