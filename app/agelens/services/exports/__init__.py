@@ -1,0 +1,1 @@
+"""A study's faces, ratings, raters and SD curve as tables, and as files."""
