@@ -1,6 +1,6 @@
 """What a training run found out about the age groups, in a form that is stored as JSON."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +34,8 @@ class Accuracy:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(**data | {name: Share(**data[name]) for name in ("exact", "within_one")})
+        shares = Share(**data["exact"]), Share(**data["within_one"])
+        return cls(data["confusion"], *shares, data["mean_confidence"])
 
 
 @dataclass(frozen=True)
@@ -77,4 +78,4 @@ class GroupReport:
     def from_json(cls, data: dict[str, Any]) -> Self:
         accuracy = {kind: Accuracy.from_json(each) for kind, each in data["accuracy"].items()}
         clusters = [Cluster(**each) for each in data["clusters"]]
-        return cls(**data | {"accuracy": accuracy, "clusters": clusters})
+        return replace(cls(**data), accuracy=accuracy, clusters=clusters)

@@ -16,8 +16,8 @@ from agelens.services.analysis.stored import active_run_id
 
 
 class Ages(BaseModel):
-    legal_age: int = Field(18, ge=1, le=MAX_AGE)
-    challenge_age: int = Field(25, ge=1, le=MAX_AGE)
+    legal_age: int = Field(default=18, ge=1, le=MAX_AGE)
+    challenge_age: int = Field(default=25, ge=1, le=MAX_AGE)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import Row, case, func, select
 from sqlalchemy.orm import Session
@@ -36,7 +35,7 @@ class TrainedGroups:
 class Disagreements:
     count: int
     total: int
-    widest: Sequence[Row[Any]]  # id, name, age, age_group
+    widest: Sequence[Row[int, str, float, str | None]]  # id, name, age, age_group
 
 
 def trained(session: Session, study_id: int) -> TrainedGroups | None:

@@ -103,7 +103,7 @@ def check(
         "high": "High",
         "faces": "Of faces",
     }
-    colour = colours("error", names)
+    colour = colours("error", names) | {"legend": {"symbolOpacity": 1}}
     band = {"y": quantity("low", "% of faces"), "y2": {"field": "high"}, "color": colour}
     line = {"y": quantity("percent"), "color": colour, "tooltip": tooltip(columns)}
     return Chart(
