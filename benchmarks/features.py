@@ -8,13 +8,12 @@ from itertools import islice
 import numpy as np
 
 from agelens.config import Config
-from agelens.vision.detect import load_detector
+from agelens.vision.detect import Detector, load_detector
 from agelens.vision.features import NAMES, load_extractor
 from agelens.vision.prepare import prepare
 from benchmarks.common import CACHE, DATA
 
-# omi's faces stand in a scene, so they get the default. The other two are ready-made crops.
-FACE_MODES = {"omi": "largest", "appa-real": "as-is", "utkface": "as-is"}
+READY_MADE_CROPS = ("appa-real", "utkface")
 
 
 def faces_table(dataset: str) -> list[dict[str, str]]:
@@ -31,17 +30,18 @@ def photos(dataset: str, names: Sequence[str]) -> Iterator[bytes]:
 
 
 def load(
-    dataset: str,
-    kind: str = "dinov2",
-    *,
-    split_only: bool = False,
-    faces: str | None = None,
-    config: Config | None = None,
+    dataset: str, kind: str = "dinov2", *, split_only: bool = False
 ) -> tuple[list[str], np.ndarray]:
     """Names and features in faces.csv's order. `split_only` keeps utkface's train and test."""
-    config = config or Config()
-    faces = faces or FACE_MODES[dataset]
-    detector = None if faces == "as-is" else load_detector(config)
+    detector = None if dataset in READY_MADE_CROPS else load_detector(Config())
+    return load_with(dataset, kind, detector, split_only=split_only)
+
+
+def load_with(
+    dataset: str, kind: str, detector: Detector | None, *, split_only: bool = False
+) -> tuple[list[str], np.ndarray]:
+    """As `load`, with each photo's largest face by `detector`, or as-is with none."""
+    faces = "largest" if detector else "as-is"
     names = [row["image"] for row in faces_table(dataset) if not split_only or row["split"]]
     found_by = detector.name if detector else "as-is"
     path = CACHE / f"{dataset}-{len(names)}-{found_by}-{NAMES[kind]}.npy"
@@ -50,7 +50,7 @@ def load(
             prepare(data, faces=faces, detector=detector) for data in photos(dataset, names)
         )
         stored = (photo.faces[0].crop or photo.data for photo in prepared)
-        extractor = load_extractor(kind, config)
+        extractor = load_extractor(kind, Config())
         chunks = [extractor.extract(chunk) for chunk in iter(lambda: list(islice(stored, 128)), [])]
         CACHE.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".draft.npy")

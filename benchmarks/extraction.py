@@ -1,0 +1,129 @@
+"""The speed of the way from a photo to its stored features.
+
+python -m benchmarks.extraction [--torch PYTHON]
+
+PYTHON is an interpreter that has torch and transformers, for the baseline. AgeLens needs neither.
+"""
+
+import argparse
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from agelens.config import Config
+from agelens.db.migrate import open_database
+from agelens.services import features, studies
+from agelens.services.intake import sources
+from agelens.services.intake.photos import import_photos
+from agelens.vision import dinov2
+from agelens.vision.detect import load_detector
+from agelens.vision.features import load_extractor
+from agelens.vision.prepare import prepare
+from benchmarks.features import faces_table, photos
+
+BATCH = 4
+ROUNDS = 7
+# For each line that it reads, it prints the CPU seconds that one batch took at the sizes given.
+TORCH = f"""
+import sys, time, torch, transformers
+torch.set_num_threads(1)
+model = transformers.Dinov2Model.from_pretrained("{dinov2.REPOSITORY}").eval()
+for line in sys.stdin:
+    batches = [torch.rand({BATCH}, 3, int(side), int(side)) for side in line.split()]
+    start = time.process_time()
+    with torch.inference_mode():
+        for batch in batches:
+            model(batch)
+    print(time.process_time() - start, flush=True)
+"""
+
+
+def seconds(work, clock=time.perf_counter):
+    start = clock()
+    work()
+    return clock() - start
+
+
+def first_photos(dataset, count):
+    names = [row["image"] for row in faces_table(dataset)[:count]]
+    return dict(zip(names, photos(dataset, names), strict=True))
+
+
+def against_torch(extractor, faces, python):
+    """In alternating rounds, so that both meet the same load. Ours includes decoding."""
+    sides = [dinov2.PATCH * grid for grid in dinov2.GRIDS]
+    ours, theirs = [], []
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([python, "-c", TORCH], **pipes) as torch:
+        for _ in range(ROUNDS):
+            print(*sides, file=torch.stdin, flush=True)
+            theirs.append(float(torch.stdout.readline()))
+            # Two threads on one physical core each count in full, so ours too runs on one.
+            with one_core():
+                ours.append(seconds(lambda: extractor.extract(faces[:BATCH]), time.process_time))
+    print(f"Faces per CPU-second: {BATCH / median(ours):.1f}")
+    print(f"The same in PyTorch fp32: {BATCH / median(theirs):.1f}")
+    print(f"Ratio: {median(theirs) / median(ours):.1f}")
+
+
+@contextmanager
+def one_core():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def one_photo(extractor, detector):
+    def features_of(data):
+        photo = prepare(data, faces="largest", detector=detector)
+        extractor.extract([photo.faces[0].crop or photo.data])
+
+    times = [
+        seconds(lambda data=data: features_of(data)) for data in first_photos("london", 21).values()
+    ]
+    print(f"One photo, from bytes to features, with {detector.name}: {1000 * median(times):.0f} ms")
+
+
+def into_the_database(extractor, named):
+    with TemporaryDirectory() as folder:
+        db = open_database(Config(data_dir=Path(folder), database_url=None))
+        with db.write() as session:
+            study = studies.create(session, name="benchmark")
+        import_photos(db, study.id, sources.from_bytes(named.items()), faces="as-is")
+        alone = seconds(lambda: extractor.extract(list(named.values())))
+        stored = seconds(lambda: features.ensure(db, study.id))
+        db.close()
+    print(
+        f"Faces a second on all cores: {len(named) / alone:.1f}; stored: {len(named) / stored:.1f}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--torch", metavar="PYTHON")
+    python = parser.parse_args().torch
+    named = first_photos("utkface", 2 * features.CHUNK)
+    faces = list(named.values())
+    took = seconds(
+        lambda: [prepare(data, faces="as-is", detector=None) for data in faces], time.process_time
+    )
+    print(f"Small JPEGs prepared as-is per CPU-second: {len(faces) / took:.0f}")
+    lbp = load_extractor("lbp", Config())
+    took = seconds(lambda: lbp.extract(faces), time.process_time)
+    print(f"LBP faces per CPU-second: {len(faces) / took:.0f}")
+    extractor = load_extractor("dinov2", Config())
+    if python:
+        against_torch(extractor, faces, python)
+    one_photo(extractor, load_detector(Config()))
+    into_the_database(extractor, named)
+
+
+if __name__ == "__main__":
+    main()
