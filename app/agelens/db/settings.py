@@ -60,7 +60,7 @@ class StudySettings(_Frozen):
     # The model
     auto_retrain: bool = True
     focus_age: float | None = Field(None, ge=MIN_AGE, le=MAX_AGE)
-    combine_models: bool = False
+    combine_models: bool = True
     prior_study_id: int | None = Field(None, ge=1, lt=2**31)
     # The first age of each group after the youngest: 0-2, 3-7, 8-12, 13-19, 20-36, 37-65, 66+.
     age_group_bounds: tuple[int, ...] = Field((3, 8, 13, 20, 37, 66), min_length=1, max_length=19)

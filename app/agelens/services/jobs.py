@@ -21,6 +21,8 @@ TITLES = {
     "import": "Import",
     "map": "Draw the map",
     "plan": "Choose faces",
+    "select": "Choose more faces",
+    "simulate": "Simulate designs",
     "train": "Retrain",
 }
 

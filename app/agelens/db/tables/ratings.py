@@ -69,7 +69,7 @@ class Rater(Base):
     consent_id: Mapped[int | None] = mapped_column(refers_to("consents"))
     own_age: Mapped[float | None]
     answers: Mapped[Document]  # by question
-    stage: Mapped[str] = mapped_column(default="rating")  # consent, questions, rating or done
+    stage: Mapped[str] = mapped_column(default="rating")  # see services.rating.path
     outcome: Mapped[str | None]  # completed, no_consent, screened_out or no_work
     excluded: Mapped[str | None]  # by whom: auto or admin
     trusted: Mapped[bool] = mapped_column(default=False)  # an admin overruled the screening
