@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sqlalchemy import delete, select, update
 
 from agelens.db.tables import Face, FaceStatistics, Import, QueueEntry, Result, Trial
+from agelens.jobs import inline
 from agelens.services import studies
 from agelens.services.analysis import saving, snapshot, stored
 from agelens.services.analysis.labels import load_labels
@@ -174,6 +175,7 @@ def test_a_face_whose_interval_is_too_wide_goes_back_in_the_queue(db):
     study = add_study(db, [0] * 5 + [1] * 5, ages, settings=settings)
 
     analyse(db, study.id)
+    inline.finish(db, study.id)
 
     with db.read() as session:
         assert list(session.scalars(select(QueueEntry.target).order_by(QueueEntry.face_id))) == [

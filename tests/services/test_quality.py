@@ -154,7 +154,7 @@ def test_speed_and_failed_checks_only_advise(db):
 
     assert excluded(db) == {}
     assert flags(db) == {
-        study.rater_ids[0]: {"too_fast": "Took under 0.7 seconds over 24 of 24 faces."},
+        study.rater_ids[0]: {"too_fast": "Took under 0.7 seconds on 24 of 24 faces."},
         study.rater_ids[1]: {"failed_checks": "Missed 1 of 1 check faces by more than 15 years."},
     }
 

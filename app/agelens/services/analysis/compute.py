@@ -15,15 +15,13 @@ from agelens.services.analysis.snapshot import MAIN, REASONS, Snapshot
 from agelens.services.progress import Progress
 from agelens.survey.arrays import UNKNOWN, Floats, Ints
 from agelens.survey.consensus import aggregate
-from agelens.survey.curve import AGES, SdCurve
-from agelens.survey.stopping import totals_needed
+from agelens.survey.curve import AGES
 
 
 @dataclass(frozen=True)
 class Analysis:
     faces: list[dict[str, Any]]
     raters: list[dict[str, Any]]
-    unsettled: list[dict[str, int]]  # faces whose interval is still wider than the study asks
     results: dict[str, dict[str, Any]]
 
 
@@ -58,7 +56,6 @@ def compute(
     return Analysis(
         _face_rows(snapshot, labels),
         _rater_rows(snapshot, verdicts),
-        _unsettled(snapshot, labels.n, labels.curve),
         results,
     )
 
@@ -112,18 +109,6 @@ def _rater_rows(snapshot: Snapshot, verdicts: Verdicts) -> list[dict[str, Any]]:
         {**row, "rater_id": rater.id, "flags": flags}
         for row, rater, flags in zip(rows, snapshot.raters, verdicts.flags, strict=True)
     ]
-
-
-def _unsettled(snapshot: Snapshot, n: Ints, curve: SdCurve) -> list[dict[str, int]]:
-    """An import, an exclusion or a new curve can unsettle a face that no rater is answering."""
-    settings, counted = snapshot.study.settings, snapshot.counted
-    if snapshot.study.design != "survey" or settings.interval_width is None:
-        return []
-    needed = totals_needed(
-        counted.face, counted.age, curve, width=settings.interval_width, n_faces=len(n)
-    ).clip(max=settings.max_ratings)
-    short = (n >= settings.min_ratings) & (needed > n)
-    return _rows(face=snapshot.face_ids[short], n=n[short], needed=needed[short])
 
 
 def _rows(**columns: Floats | Ints) -> list[dict[str, Any]]:

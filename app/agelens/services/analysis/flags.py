@@ -71,7 +71,7 @@ def _constant(screening: Screening) -> dict[int, str]:
 def _random(screening: Screening) -> dict[int, str]:
     return {
         rater: f"{screening.n_compared[rater]:,} answers do not follow the faces: on average "
-        f"{screening.miss[rater]:.0f} years from what other raters and the model expect."
+        f"{screening.miss[rater]:.0f} years from the age expected."
         for rater in np.flatnonzero(screening.random).tolist()
     }
 
@@ -81,7 +81,7 @@ def _too_fast(given: Ratings) -> dict[int, str]:
     n = np.bincount(given.rater[timed])
     fast = group_sum(given.rater[timed], given.response_ms[timed] < TOO_FAST_MS)
     return {
-        rater: f"Took under {TOO_FAST_MS / 1000} seconds over {fast[rater]:,.0f} of "
+        rater: f"Took under {TOO_FAST_MS / 1000} seconds on {fast[rater]:,.0f} of "
         f"{n[rater]:,} faces."
         for rater in np.flatnonzero((n >= RATINGS_TO_FLAG) & (2 * fast > n)).tolist()
     }

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from agelens.db.database import Database
 from agelens.db.tables import (
     Face,
     FaceStatistics,
-    QueueEntry,
     Rater,
     RaterStatistics,
     Result,
@@ -45,18 +44,6 @@ class Writer:
 
     def raters(self, rows: Sequence[dict[str, Any]]) -> None:
         self._replace(RaterStatistics, "rater_id", Rater, rows)
-
-    def reopen(self, wanted: Sequence[dict[str, int]]) -> None:
-        """Raise each full `face` to the target `needed`, if it still has `n` ratings."""
-        still_full = (
-            update(QueueEntry)
-            .where(QueueEntry.face_id == bindparam("face"), QueueEntry.taken == bindparam("n"))
-            .where(QueueEntry.target <= QueueEntry.taken)
-            .values(target=bindparam("needed"))
-        )
-        for start in range(0, len(wanted), BATCH):
-            with self._transaction() as session:
-                session.connection().execute(still_full, wanted[start : start + BATCH])
 
     def results(self, values: Mapping[str, dict[str, Any]]) -> None:
         with self._transaction() as session:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from agelens.db.database import Database
-from agelens.services import quality, studies
+from agelens.services import jobs, quality, queue, studies
 from agelens.services.analysis import stored
 from agelens.services.analysis.saving import Overtaken, Writer
 from agelens.services.analysis.snapshot import Snapshot, load
@@ -50,8 +50,11 @@ def _analyse(db: Database, study_id: int, progress: Progress) -> str:
     writer.claim()
     writer.faces(analysis.faces)
     writer.raters(analysis.raters)
-    writer.reopen(analysis.unsettled)
     writer.results(analysis.results)
+    if snapshot.study.design == "survey" and snapshot.study.settings.interval_width is not None:
+        with db.write() as session:  # the new curve moves every face's interval
+            queue.lock(session, study_id)
+            jobs.request(session, study_id, "plan", automatic=True)
     return f"Analysed {len(snapshot.counted):,} ratings of {len(analysis.faces):,} faces."
 
 

@@ -1,17 +1,14 @@
 """The monitor's paged lists: raters, their ratings, likely slips and unratable faces."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Row, Select, Text, cast, func, select, true
+from sqlalchemy import ColumnElement, Select, Text, cast, func, select, true
 from sqlalchemy.orm import Session
 
 from agelens.db.tables import RATED, Face, FaceStatistics, QueueEntry, Rater, RaterStatistics, Trial
 from agelens.services import queue
 from agelens.services.analysis import stored
-
-PAGE_SIZE = 50
+from agelens.services.paging import Page, page_of
 
 # PostgreSQL cannot compare JSON, but both databases can compare its text.
 FLAGGED = func.coalesce(cast(RaterStatistics.flags, Text), "{}") != "{}"
@@ -22,14 +19,6 @@ _RATER_LISTS: dict[RaterList, ColumnElement[bool]] = {
     "flagged": FLAGGED | Rater.excluded.is_not(None),
     "excluded": Rater.excluded.is_not(None),
 }
-
-
-@dataclass(frozen=True)
-class Page:
-    rows: Sequence[Row[*tuple[Any, ...]]]
-    total: int
-    number: int
-    pages: int
 
 
 def raters(
@@ -47,18 +36,18 @@ def raters(
             Rater.participant_id.icontains(search, autoescape=True)
             | (cast(Rater.id, Text) == search.removeprefix("r"))
         )
-    return _page(session, query, page)
+    return page_of(session, query, page)
 
 
 def ratings_of(session: Session, rater_id: int, *, page: int = 1) -> Page:
     theirs = _ratings().where(Trial.rater_id == rater_id).order_by(Trial.position, Trial.id)
-    return _page(session, theirs, page)
+    return page_of(session, theirs, page)
 
 
 def excluded_ratings(session: Session, study_id: int, *, page: int = 1) -> Page:
     """Those left out one by one, here or in the table that they came from."""
     singly = (Trial.study_id == study_id) & Trial.excluded.in_(("admin", "import"))
-    return _page(session, _ratings().where(singly).order_by(Trial.id.desc()), page)
+    return page_of(session, _ratings().where(singly).order_by(Trial.id.desc()), page)
 
 
 def slips(session: Session, study_id: int) -> tuple[int, list[tuple[Any, int]]]:
@@ -89,7 +78,7 @@ def unratable_faces(session: Session, study_id: int, *, page: int = 1) -> Page:
         .where(QueueEntry.study_id == study_id, QueueEntry.skips > 0)
         .order_by(QueueEntry.skips.desc(), Face.id)
     )
-    return _page(session, query, page)
+    return page_of(session, query, page)
 
 
 def _ratings() -> Select[*tuple[Any, ...]]:
@@ -99,12 +88,3 @@ def _ratings() -> Select[*tuple[Any, ...]]:
         .outerjoin(FaceStatistics)
         .where(RATED)
     )
-
-
-def _page(session: Session, query: Select[*tuple[Any, ...]], number: int) -> Page:
-    """A page past the end is the last one."""
-    total = session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
-    pages = max(-(-total // PAGE_SIZE), 1)
-    number = min(max(number, 1), pages)
-    rows = session.execute(query.offset((number - 1) * PAGE_SIZE).limit(PAGE_SIZE)).all()
-    return Page(rows, total, number, pages)

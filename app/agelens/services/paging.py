@@ -1,0 +1,26 @@
+"""One page of a long list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+from sqlalchemy import Row, Select, func, select
+from sqlalchemy.orm import Session
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: Sequence[Row[*tuple[Any, ...]]]
+    total: int
+    number: int
+    pages: int
+
+
+def page_of(session: Session, query: Select[*tuple[Any, ...]], number: int, size: int = 50) -> Page:
+    """Pages count from 1, and one past the end is the last one."""
+    total = session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
+    pages = max(ceil(total / size), 1)
+    number = min(max(number, 1), pages)
+    rows = session.execute(query.offset((number - 1) * size).limit(size)).all()
+    return Page(rows, total, number, pages)
