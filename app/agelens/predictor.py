@@ -1,7 +1,6 @@
 """A saved model at work: photos in, ages out, with no database."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Self, cast, get_args
@@ -9,6 +8,7 @@ from typing import Self, cast, get_args
 from agelens import model_file
 from agelens.config import Config
 from agelens.errors import InvalidInput, TooLarge
+from agelens.estimate import Estimate
 from agelens.model_file import SavedModel
 from agelens.vision.detect import load_detector
 from agelens.vision.features import NAMES, Kind, load_extractor
@@ -16,22 +16,6 @@ from agelens.vision.limits import MAX_FILE_BYTES
 from agelens.vision.prepare import FaceMode, prepare
 
 Photo = str | PathLike[str] | bytes
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """How old one face looks. It is no proof of anyone's age."""
-
-    image: str
-    age: float
-    low: float  # the 90% interval for the mean guess of many raters
-    high: float
-    age_group: str
-    face: int  # from the left of its photo, counting from 1
-    face_found: bool  # if not, the whole photo stood in for a face
-    unusual: bool  # unlike the study's faces, so the age is not to be relied on
-    group_disagrees: bool  # `age` falls outside `age_group`
-    group_probabilities: dict[str, float] | None  # None if the model has no classifier
 
 
 class Predictor:

@@ -70,6 +70,7 @@ def _build(draft: Draft, progress: Progress) -> ModelRun:
         data.group_ages,
         groups,
         face_ids=pool.face_ids,
+        source=settings.age_group_labels,
         person=data.labels.person,
         progress=portion(progress, 0.5, 0.85),
     )

@@ -1,14 +1,16 @@
 """A study's training runs, and which of them is in service."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session, defer
 
-from agelens.db.tables import ModelRun
+from agelens.db.tables import Job, ModelRun
 from agelens.errors import Conflict, NotEnoughData, NotFound
-from agelens.services import audit, queue
+from agelens.services import audit, jobs, queue
 
+Preset = Literal["default", "paper"]
 # The study's settings that shape a model. Each run records them.
 MODEL_SETTINGS = (
     "focus_age",
@@ -22,6 +24,11 @@ _WHY_UNUSABLE = {
     "pruned": "Only the scores of this model were kept, to save space.",
     "erased": "This model held data that has been erased, so only its scores remain.",
 }
+
+
+def request_training(session: Session, study_id: int, preset: Preset | None = None) -> Job:
+    """With no preset it is the same job as an automatic retraining, and joins one that waits."""
+    return jobs.request(session, study_id, "train", **({"preset": preset} if preset else {}))
 
 
 def active(session: Session, study_id: int, *, lock: bool = False) -> ModelRun | None:

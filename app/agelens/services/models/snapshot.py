@@ -1,5 +1,6 @@
 """Everything that one training run reads, as arrays in the order of the pool."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agelens.db.tables import Face, QueueEntry, Study
-from agelens.learning.arrays import Floats
+from agelens.learning.arrays import Floats, Ints
 from agelens.learning.inputs import AgeScale, Labels
 from agelens.services import features, studies
 from agelens.services.analysis.labels import load_labels
@@ -36,13 +37,11 @@ def load(session: Session, study_id: int, preset: str) -> Snapshot:
     )
     by_id = {face.id: face for face in described}
     faces = [by_id[face_id] for face_id in pool.face_ids.tolist()]
-    people: dict[str, int] = {}
-    person = [people.setdefault(face.person, len(people)) if face.person else -1 for face in faces]
     paper = preset == "paper"  # the paper knows nothing of raters' biases
     labels = Labels(
         mean=rated.perceived_age if paper else rated.adjusted_age,
         count=rated.n,
-        person=np.array(person, np.intp),
+        person=person_codes([face.person for face in faces]),
         panel=np.array([face.strategy == "panel" for face in faces], bool),
         worth=None if paper else rated.worth,
     )
@@ -57,3 +56,9 @@ def load(session: Session, study_id: int, preset: str) -> Snapshot:
         group_ages=real_ages if study.settings.age_group_labels == "real" else rated.perceived_age,
         faces="as-is" if 2 * as_is > len(faces) else "largest",
     )
+
+
+def person_codes(labels: Sequence[str | None]) -> Ints:
+    """A number for each person, and -1 for a face that names none."""
+    codes: dict[str, int] = {}
+    return np.array([codes.setdefault(each, len(codes)) if each else -1 for each in labels], int)

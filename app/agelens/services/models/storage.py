@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from agelens.db.database import Database
 from agelens.db.tables import ModelFile, ModelRun, Prediction
+from agelens.services import audit
 from agelens.services.intake.pacing import paced
 from agelens.services.models import history
 
@@ -17,6 +18,16 @@ def read_file(session: Session, run: ModelRun) -> bytes:
     history.check_usable(run)
     pieces = select(ModelFile.data).where(ModelFile.run_id == run.id).order_by(ModelFile.number)
     return b"".join(session.scalars(pieces))
+
+
+def export(db: Database, study_id: int, run_id: int, *, actor: str) -> bytes:
+    """The model's file, logged so that an erasure can name the copies that it cannot reach."""
+    with db.read() as session:
+        data = read_file(session, history.get(session, study_id, run_id))
+    with db.write() as session:
+        detail = {"what": "model", "format": "safetensors", "run": run_id}
+        audit.record(session, actor=actor, action="exported", study_id=study_id, **detail)
+    return data
 
 
 def prune(session: Session, study_id: int) -> None:
