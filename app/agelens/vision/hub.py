@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub.errors import HTTPError
+from huggingface_hub.utils import httpx  # the HTTP library that the hub client uses
 
 from agelens.errors import Unavailable
 
@@ -25,7 +25,7 @@ def model_file(repository: str, filename: str, *, folder: Path | None, setting: 
         # The download retries an unreachable hub for minutes. One probe fails in seconds.
         huggingface_hub.get_hf_file_metadata(url, timeout=PROBE_SECONDS)
         return Path(huggingface_hub.hf_hub_download(repository, filename))
-    except (OSError, HTTPError) as error:
+    except (OSError, httpx.HTTPError) as error:
         raise Unavailable(
             f"The model {repository} could not be downloaded ({type(error).__name__}). Check the "
             f"connection and try again, or save {url} in a folder and set {setting} to that folder."

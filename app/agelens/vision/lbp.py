@@ -36,7 +36,7 @@ class Lbp:
         return features
 
 
-def histograms(grey: NDArray[np.float32], radius: int) -> NDArray[np.float64]:
+def histograms(grey: NDArray[np.float32], radius: int) -> NDArray[np.floating]:
     """(ROWS, COLUMNS, BINS): each pattern's share of each cell of a (HEIGHT, WIDTH) picture."""
     padded = np.pad(grey, radius, mode="edge")
     codes = np.zeros(grey.shape, np.intp)

@@ -4,19 +4,13 @@ A seed is a person: it fixes colours, hair style and proportions. Age then lengt
 shrinks the eyes, draws lines and greys the hair. Coordinates are hundredths of the picture.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from random import Random
 
-import numpy as np
-from PIL import Image, ImageDraw
+from agelens.vision.pen import Colour, Pen, Point, curve
 
 SIDE = 320
-OVERSAMPLING = 2  # Pillow draws without antialiasing
-
-Colour = tuple[int, ...]
-Point = tuple[float, float]
 
 SKINS = ((250, 219, 196), (240, 198, 166), (222, 172, 132), (192, 138, 98), (152, 104, 72))
 HAIRS = ((44, 36, 36), (74, 50, 38), (112, 74, 46), (156, 84, 46), (198, 158, 92))
@@ -28,11 +22,11 @@ WHITE, SILVER, INK, ROSE = (252, 250, 246), (226, 226, 230), (48, 34, 32), (204,
 
 def draw(age: float, seed: int) -> bytes:
     """A JPEG of the person `seed` at `age` years."""
-    pen, look = _Pen(), _look(age, Random(seed))
+    pen, look = Pen(SIDE), _look(age, Random(seed))
     for part in (_body, _head, _lines, _eyes, _nose_and_mouth, _hair):
         part(pen, look)
     buffer = BytesIO()
-    pen.image.reduce(OVERSAMPLING).save(buffer, "JPEG", quality=92)
+    pen.picture().save(buffer, "JPEG", quality=92)
     return buffer.getvalue()
 
 
@@ -84,7 +78,7 @@ def _look(age: float, random: Random) -> _Look:
     )
 
 
-def _body(pen: "_Pen", look: _Look) -> None:
+def _body(pen: Pen, look: _Look) -> None:
     pen.oval((0, 50), 80, 80, look.wall)
     width, back_hair = look.half_width + 5, _mix(look.hair, INK, 0.18)
     if look.style == "bun":
@@ -98,7 +92,7 @@ def _body(pen: "_Pen", look: _Look) -> None:
     pen.blob(throat, look.shade(0.14))
 
 
-def _head(pen: "_Pen", look: _Look) -> None:
+def _head(pen: Pen, look: _Look) -> None:
     width = look.half_width
     jaw = width * (0.92 - 0.24 * look.grown + 0.2 * look.since(28, 75))
     for side in (-1, 1):
@@ -110,10 +104,10 @@ def _head(pen: "_Pen", look: _Look) -> None:
         pen.oval((side * 14.5, look.down(0.36)), 4.6, 3.2, blush)
 
 
-def _lines(pen: "_Pen", look: _Look) -> None:
+def _lines(pen: Pen, look: _Look) -> None:
     """Each line appears at its own age and deepens over the next thirty years."""
     eyes, down = look.eye_line, look.down
-    pairs = [
+    pairs: list[tuple[int, list[Point]]] = [
         (20, [(5.5, down(0.3)), (10, down(0.42)), (10.8, down(0.62))]),
         (26, [(6.5, eyes + 3.6), (10.5, eyes + 5.6), (14.5, eyes + 3.4)]),
         (31, [(0, eyes - 13.6), (6, eyes - 13.8), (11, eyes - 12.8)]),
@@ -134,7 +128,7 @@ def _lines(pen: "_Pen", look: _Look) -> None:
                 pen.stroke(mirrored, 0.45 + 0.25 * depth, look.shade(0.04 + 0.34 * depth))
 
 
-def _eyes(pen: "_Pen", look: _Look) -> None:
+def _eyes(pen: Pen, look: _Look) -> None:
     y, opening = look.eye_line, 3.7 - 1.1 * look.grown - 0.9 * look.since(25, 85)
     iris = min(opening, 2.9)
     for side in (-1, 1):
@@ -149,7 +143,7 @@ def _eyes(pen: "_Pen", look: _Look) -> None:
         pen.stroke(brow, 0.6 + look.grown, _mix(look.hair, INK, 0.25))
 
 
-def _nose_and_mouth(pen: "_Pen", look: _Look) -> None:
+def _nose_and_mouth(pen: Pen, look: _Look) -> None:
     tip, wing = look.down(0.3 + 0.08 * look.grown), 2 + 1.5 * look.grown + look.since(25, 85)
     pen.stroke([(-wing, tip - 1), (0, tip + 1.8), (wing, tip - 1)], 0.8, look.shade(0.36))
     if bridge := look.since(8, 24):
@@ -159,20 +153,20 @@ def _nose_and_mouth(pen: "_Pen", look: _Look) -> None:
     fullness = 1.3 + 1.1 * look.grown - 1.4 * look.since(24, 75)
     lips = _mix(look.shade(0.2), ROSE, 0.6 - 0.3 * look.since(30, 80))
     mouth = [(-half, y), (0, y + 2 * look.smile), (half, y)]
-    upper = _curve([(-half, y), (0, y + 2 * (look.smile - 0.7 * fullness)), (half, y)])
-    lower = _curve([(half, y), (0, y + 2 * (look.smile + fullness)), (-half, y)])
+    upper = curve([(-half, y), (0, y + 2 * (look.smile - 0.7 * fullness)), (half, y)])
+    lower = curve([(half, y), (0, y + 2 * (look.smile + fullness)), (-half, y)])
     pen.polygon([*upper, *lower], lips)
     pen.stroke(mouth, 0.6, _mix(lips, INK, 0.5))
 
 
-def _hair(pen: "_Pen", look: _Look) -> None:
+def _hair(pen: Pen, look: _Look) -> None:
     width, ear = look.half_width + 1.2, look.eye_line - 1
     line = 28 - 4 * look.grown - (4 * look.since(30, 75) if look.style == "short" else 0)
-    crown = _curve([(-width, ear), (-width - 8, 0), (width + 8, 0), (width, ear)])
-    right = _curve(
+    crown = curve([(-width, ear), (-width - 8, 0), (width + 8, 0), (width, ear)])
+    right = curve(
         [(width, ear), (width - 4, line + 5), (look.parting, line + 6), (look.parting, line - 2)]
     )
-    left = _curve(
+    left = curve(
         [
             (look.parting, line - 2),
             (look.parting - 6, line + 6),
@@ -181,49 +175,6 @@ def _hair(pen: "_Pen", look: _Look) -> None:
         ]
     )
     pen.polygon([*crown, *right, *left], look.hair)
-
-
-class _Pen:
-    """Draws in hundredths of the picture, with x measured from its middle."""
-
-    def __init__(self) -> None:
-        self.image = Image.new("RGB", (SIDE * OVERSAMPLING,) * 2)
-        self._draw = ImageDraw.Draw(self.image)
-        self._unit = self.image.width / 100
-
-    def oval(self, centre: Point, half_width: float, half_height: float, colour: Colour) -> None:
-        x, y = centre
-        corners = (x - half_width, y - half_height), (x + half_width, y + half_height)
-        self._draw.ellipse(self._pixels(corners), fill=colour)
-
-    def polygon(self, points: Sequence[Point], colour: Colour) -> None:
-        self._draw.polygon(self._pixels(points), fill=colour)
-
-    def blob(self, right_half: Sequence[Point], colour: Colour) -> None:
-        """A symmetric shape with the polygon's corners rounded off (Chaikin's algorithm)."""
-        points = np.array([*right_half, *((-x, y) for x, y in reversed(right_half))])
-        for _ in range(3):
-            step = (np.roll(points, -1, axis=0) - points) / 4
-            points = np.hstack([points + step, points + 3 * step]).reshape(-1, 2)
-        self.polygon(points.tolist(), colour)
-
-    def stroke(self, controls: Sequence[Point], width: float, colour: Colour) -> None:
-        points = _curve(controls)
-        self._draw.line(self._pixels(points), fill=colour, width=round(width * self._unit))
-        for end in (points[0], points[-1]):
-            self.oval(end, 0.4 * width, 0.4 * width, colour)
-
-    def _pixels(self, points: Sequence[Point]) -> list[Point]:
-        return [((x + 50) * self._unit, y * self._unit) for x, y in points]
-
-
-def _curve(controls: Sequence[Point]) -> list[Point]:
-    """Points along a Bézier curve, by de Casteljau's construction."""
-    t = np.linspace(0, 1, 10 * len(controls) - 19)[:, None]
-    points = np.array(controls, float)[:, None]
-    while len(points) > 1:
-        points = (1 - t) * points[:-1] + t * points[1:]
-    return points[0].tolist()
 
 
 def _ramp(age: float, start: float, end: float) -> float:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from random import Random
+from typing import Any
 
 from sqlalchemy import update
 
@@ -26,14 +27,14 @@ SOURCE = "the simulated demo"
 def fill(db: Database, study_id: int, progress: Progress) -> str:
     random = Random(0)
     portraits = crowd.portraits(random, PERSONS)
-    drawings = []
-    for portrait in portraits:
-        progress(0.6 * len(drawings) / len(portraits), "Drawing faces")
-        drawings.append((portrait.name, draw(portrait.looks, seed=portrait.person)))
+    drawings = {}
+    for done, portrait in enumerate(portraits):
+        progress(0.6 * done / len(portraits), "Drawing faces")
+        drawings[portrait.name] = draw(portrait.looks, seed=portrait.person)
     photos = import_photos(
         db,
         study_id,
-        sources.from_bytes(drawings),
+        sources.from_bytes(drawings.items()),
         faces="as-is",
         source=SOURCE,
         progress=portion(progress, 0.6, 0.8),
@@ -52,7 +53,7 @@ def fill(db: Database, study_id: int, progress: Progress) -> str:
     with db.read() as session:
         created = studies.get(session, study_id).created_at
     raters, pool = crowd.raters(random, RATERS), portraits[:-UNRATED]
-    ratings = []
+    ratings: list[dict[str, Any]] = []
     for number, rater in enumerate(raters):
         start = created - timedelta(minutes=15 * (RATERS - number))
         ratings.extend(crowd.sitting(random, rater, pool, FACES_PER_RATER, start))
