@@ -19,12 +19,19 @@ def record(
 
 
 def entries(
-    session: Session, *, study_id: int | None = None, before: int | None = None, limit: int = 100
+    session: Session,
+    *,
+    study_id: int | None = None,
+    action: str | None = None,
+    before: int | None = None,
+    limit: int = 100,
 ) -> Sequence[AuditEntry]:
     """Newest first; pass the last id seen as `before` for the next page."""
     query = select(AuditEntry).order_by(AuditEntry.id.desc()).limit(limit)
     if study_id is not None:
         query = query.where(AuditEntry.study_id == study_id)
+    if action is not None:
+        query = query.where(AuditEntry.action == action)
     if before is not None:
         query = query.where(AuditEntry.id < before)
     return session.scalars(query).all()

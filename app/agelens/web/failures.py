@@ -39,8 +39,12 @@ def wants_json(request: Request) -> bool:
     return _path(request).startswith(f"{API_PREFIX}/")
 
 
+def status_of(error: errors.UserError) -> int:
+    return next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 400)
+
+
 def respond_to_user_error(request: Request, error: errors.UserError) -> Response:
-    status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 400)
+    status = status_of(error)
     if status == 401 and not wants_json(request):
         is_page = request.method == "GET" and "hx-request" not in request.headers
         return redirect(request, "/sign-in", next=_path(request) if is_page else None)
@@ -71,7 +75,9 @@ def _respond(request: Request, status: int, message: str) -> Response:
         return JSONResponse({"detail": message}, status)
     if "hx-request" in request.headers:  # the form stays as it was typed
         response = render(request, "alert.html", status=status, message=message)
-        response.headers.update({"HX-Retarget": "#alerts", "HX-Reswap": "innerHTML"})
+        response.headers.update(
+            {"HX-Retarget": "#alerts", "HX-Reswap": "innerHTML", "HX-Reselect": ".notice"}
+        )
         return response
     title = HTTPStatus(status).phrase.capitalize() if status != 422 else "That did not work"
     return render(request, "error.html", status=status, title=title, message=message)
