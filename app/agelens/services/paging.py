@@ -1,8 +1,7 @@
-"""One page of a long list."""
+"""One page of a query's rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
 from typing import Any
 
 from sqlalchemy import Row, Select, func, select
@@ -17,10 +16,10 @@ class Page:
     pages: int
 
 
-def page_of(session: Session, query: Select[*tuple[Any, ...]], number: int, size: int = 50) -> Page:
-    """Pages count from 1, and one past the end is the last one."""
+def page_of(session: Session, query: Select[*tuple[Any, ...]], number: int, size: int) -> Page:
+    """A page past the end is the last one."""
     total = session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
-    pages = max(ceil(total / size), 1)
+    pages = max(-(-total // size), 1)
     number = min(max(number, 1), pages)
     rows = session.execute(query.offset((number - 1) * size).limit(size)).all()
     return Page(rows, total, number, pages)

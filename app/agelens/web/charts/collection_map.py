@@ -48,7 +48,7 @@ def map_chart(session: Session, study: Study, *, colour: str = "age", complete: 
     if colour not in colourings:
         raise InvalidInput(f"Colour the map by one of: {', '.join(colourings)}.")
     named = session.execute(select(Face.id, Face.name).where(Face.study_id == study.id))
-    names = {face_id: name for face_id, name in named}
+    names = dict(named.all())
     total = len(points["id"])
     rows = [
         {
