@@ -22,6 +22,8 @@ HANDLERS = {
     "import": "agelens.services.intake.uploads:run_import",
     "map": "agelens.services.collection_map:draw",
     "plan": "agelens.jobs.handlers:plan",
+    "select": "agelens.services.planning:choose_as_job",
+    "simulate": "agelens.services.simulation.jobs:run",
     "train": "agelens.services.training:train",
 }
 _SECONDS_BETWEEN_REPORTS = 0.4

@@ -12,7 +12,7 @@ from agelens.services import jobs
 
 _MOST_WORKERS_LOST = 3
 # These would only repeat the work of the jobs that bring faces and features in.
-_NEED_FEATURES = {"plan", "train", "map"}
+_NEED_FEATURES = {"plan", "select", "simulate", "train", "map"}
 _SUPPLY_FEATURES = {"import", "demo", "features"}
 
 
