@@ -17,3 +17,8 @@ class Estimate:
     unusual: bool  # unlike the study's faces, so the age is not to be relied on
     group_disagrees: bool  # `age` falls outside `age_group`
     group_probabilities: dict[str, float] | None  # None if the model has no classifier
+
+
+def probability_column(age_group: str) -> str:
+    """A heading that R and pandas take as a name: p_13_19, p_66_up."""
+    return f"p_{age_group.replace('-', '_').replace('+', '_up')}"

@@ -121,6 +121,7 @@ def export(name: StudyName, file: Annotated[Path, typer.Argument(metavar="FILE")
 
 
 def _row(estimate: "Estimate") -> dict[str, object]:
+    from agelens.estimate import probability_column
     from agelens.services.intake.tables.formulas import escape_formula
 
     ages = {column: f"{getattr(estimate, column):.2f}" for column in ("age", "low", "high")}
@@ -131,5 +132,5 @@ def _row(estimate: "Estimate") -> dict[str, object]:
         **ages,
         "age_group": estimate.age_group,
         **{mark: str(getattr(estimate, mark)).lower() for mark in marks},
-        **{f"p_{label}": f"{p:.4f}" for label, p in probabilities.items()},
+        **{probability_column(label): f"{p:.4f}" for label, p in probabilities.items()},
     }

@@ -18,7 +18,7 @@ from agelens.learning.residuals import Residuals
 from agelens.learning.results import Score
 from agelens.learning.scoring import MIN_FACES, score
 from agelens.services.analysis import stored
-from agelens.services.analysis.variance import _groups as groups_of
+from agelens.services.analysis.variance import groups_of
 from agelens.services.models.snapshot import person_codes
 
 _MOST_FACES = 1000  # scored in one group, as a page waits for it

@@ -44,7 +44,7 @@ def require_active(session: Session, study_id: int) -> ModelRun:
 
 
 def runs(
-    session: Session, study_id: int, *, before: int | None = None, limit: int = 100
+    session: Session, study_id: int, *, before: int | None = None, limit: int | None = None
 ) -> Sequence[ModelRun]:
     """Newest first; pass the last id seen as `before` for the next page."""
     query = select(ModelRun).where(ModelRun.study_id == study_id, ModelRun.state.in_(_FINISHED))

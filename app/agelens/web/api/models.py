@@ -1,9 +1,8 @@
 """Training, the history of models, and prediction."""
 
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict
 
 from agelens.estimate import Estimate
@@ -18,10 +17,11 @@ from agelens.web.access import (
     Db,
     RowId,
 )
+from agelens.web.api.schemas import FromRow, JobStatus, Moment, Page, Paged
 from agelens.web.photo_body import MAX_BYTES, Framing, PhotoBody, PhotoName
 from agelens.web.routes.model import model_file
 
-router = APIRouter(prefix="/studies/{study_id}", tags=["models"])
+router = APIRouter(prefix="/studies/{study_id}", tags=["Models"])
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
@@ -31,17 +31,10 @@ class Training(BaseModel):
     preset: history.Preset | None = None
 
 
-class Started(BaseModel):
-    job_id: int
-
-
-class Run(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
-    id: int
+class Run(FromRow):
     state: Literal["ready", "pruned", "erased"]
     active: bool
-    created_at: datetime
+    created_at: Moment
     preset: str
     extractor: str
     prior_run_id: int | None
@@ -55,24 +48,18 @@ class Estimates(BaseModel):
 
 
 @router.post("/train", status_code=202)
-def start_training(study: ApiManagedStudy, db: Db, training: Training | None = None) -> Started:
+def start_training(study: ApiManagedStudy, db: Db, training: Training | None = None) -> JobStatus:
     """Ask the worker to retrain. The preset follows the study's design unless it is given."""
     with db.write() as session:
         job = history.request_training(session, study.id, training.preset if training else None)
-    return Started(job_id=job.id)
+    return JobStatus.model_validate(job)
 
 
 @router.get("/models")
-def list_models(
-    study: ApiReadableStudy,
-    db: Db,
-    before: Annotated[int | None, Query(ge=1, lt=2**31, description="The last id seen.")] = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> list[Run]:
-    """Newest first. Scores are out of fold, with rater noise removed and 95% intervals."""
+def list_models(study: ApiReadableStudy, db: Db, paging: Paged) -> Page[Run]:
+    """Oldest first. Scores are out of fold, with rater noise removed and 95% intervals."""
     with db.read() as session:
-        runs = history.runs(session, study.id, before=before, limit=limit)
-    return [Run.model_validate(run) for run in runs]
+        return paging.of([Run.model_validate(run) for run in history.runs(session, study.id)])
 
 
 @router.post("/models/{run_id}/activate")
