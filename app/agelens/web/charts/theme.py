@@ -61,12 +61,20 @@ def on_paper(value: Any) -> Any:
         return {key: item if key == "datasets" else on_paper(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [on_paper(item) for item in value]
-    return _light_theme().get(value, value) if isinstance(value, str) else value
+    return _for_paper().get(value, value) if isinstance(value, str) else value
+
+
+def light_css() -> str:
+    return ":root {" + "".join(f"{name}: {value};" for name, value in _light().items()) + "}\n"
 
 
 @cache
-def _light_theme() -> dict[str, str]:
+def _for_paper() -> dict[str, str]:
+    values = _light() | {"--font": "Helvetica, Arial, sans-serif"}  # faces that every reader has
+    return {f"var({name})": value for name, value in values.items()}
+
+
+def _light() -> dict[str, str]:
+    """The first value that the style sheets give each variable is the light theme's."""
     css = "".join((STATIC / name).read_text("utf-8") for name in ("theme.css", "charts.css"))
-    declared = re.findall(r"^\s*(--[\w-]+): (.+);$", css, re.MULTILINE)
-    light = {f"var({name})": value for name, value in reversed(declared)}  # it comes first
-    return light | {"var(--font)": "Helvetica, Arial, sans-serif"}  # faces that every reader has
+    return dict(reversed(re.findall(r"^\s*(--[\w-]+): (.+);$", css, re.MULTILINE)))
