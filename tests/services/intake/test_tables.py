@@ -96,6 +96,7 @@ REFUSED = [
     ("image,age,Ann,Ben\nb.jpg,20,25,27\n", "or in a column per rater"),
     ("image,r1,r2,height\nb.jpg,20,25,70\n", '"height" may not be raters'),
     ("image,Ann,Ben,Min,Max\nb.jpg,20,25,20,25\n", '"Min", "Max" may not be raters'),
+    ("Datei,Alter\n7,20\nb.jpg,30\n", "No column is known to hold the rated age"),
     ("image,real_age,fold\nb.jpg,20,1\n", "No column is known to hold the rated age"),
     ("image,num_ratings,apparent_age_avg,apparent_age_std\nb.jpg,9,20,3\n", "No column is known"),
     (TWO_SHEETS, '"one", "two" could each be the table'),

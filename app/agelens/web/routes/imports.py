@@ -25,7 +25,7 @@ class Reading(BaseModel):
 
     column: list[str] = []
     ignore: list[str] = []
-    form: TableForm | Literal[""] = ""
+    shape: TableForm | Literal[""] = ""  # a field named "form" would hide the DOM's own property
     sheet: str = ""
     encoding: str = ""
     on_overlap: OnOverlap = "ask"
@@ -33,7 +33,7 @@ class Reading(BaseModel):
     def options(self) -> TableOptions:
         columns = chosen_columns(filter(None, self.column))
         return TableOptions(
-            columns, self.ignore, self.form or None, self.sheet or None, self.encoding or None
+            columns, self.ignore, self.shape or None, self.sheet or None, self.encoding or None
         )
 
 

@@ -48,11 +48,13 @@ def find_layout(table: Table, kind: Kind, options: TableOptions) -> Layout:
         layout.problems.append("One column is chosen for two purposes.")
     free = [i for i in range(len(table.header)) if i not in {*ignored, *layout.roles.values()}]
 
+    if "image" not in options.columns and options.form != "image-columns":
+        _recognise(table, kind, "image", free, layout)
     if kind == "ratings":
         layout.form = options.form or _form(table, free, layout)
     possible = layout.possible_roles(kind)
     for role in possible:
-        if role not in options.columns:
+        if role not in (*options.columns, "image"):
             _recognise(table, kind, role, free, layout)
     layout.roles = {role: layout.roles[role] for role in possible if role in layout.roles}
     named = [i for i in free if table.header[i]]
@@ -104,9 +106,8 @@ def _form(table: Table, free: list[int], layout: Layout) -> Form:
     ages = vocabulary.role_candidates("ratings", "age", names)
     raters = [table.header[i] for i in _age_columns(table, free)]
     numbered = list(filter(vocabulary.is_numbered_rater, raters))
-    images = vocabulary.role_candidates("ratings", "image", names)
-    column = layout.roles.get("image", table.header.index(images[0]) if images else 0)
-    a_row_per_image = len(set(_sample(table, column))) == len(_sample(table, column))
+    images = _sample(table, layout.roles.get("image", 0))
+    a_row_per_image = len(set(images)) == len(images)
     if len(numbered) < (2 if ages else 1) and not (len(raters) > 1 and a_row_per_image):
         return "long"
     others = [name for name in raters if name not in numbered] if numbered else []
