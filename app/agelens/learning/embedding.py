@@ -22,6 +22,7 @@ class Embedding:
     centre: Floats  # (d,)
     factor: Floats  # (d,)
     axes: Floats | None = None  # (d, k)
+    familiar: int = 0  # how many leading axes hold the ways in which the pool's faces vary
 
     @classmethod
     def standardising(cls, features: Floats) -> Self:
@@ -40,19 +41,24 @@ class Embedding:
         axes, variances = _principal_axes(plain(_sample(features)), DIMENSIONS, passes=2)
         gains = variances**EMPHASIS
         gains /= np.sqrt(np.sum(variances * gains**2)) or 1.0
-        return replace(plain, axes=(axes * gains).astype(np.float32))
+        # With more axes to a face, the pool would fit them better than new faces of its kind do.
+        familiar = min(len(features) // 25, 32, axes.shape[1] // 2)
+        return replace(plain, axes=(axes * gains).astype(np.float32), familiar=familiar)
 
     def __call__(self, features: Floats) -> Floats:
         return self.locate(features)[0]
 
     def locate(self, features: Floats) -> tuple[Floats, Floats]:
-        """The points, and each face's strangeness: its squared distance from the average face.
-
-        Strangeness is taken before projecting, which would hide just what is new about a photo.
-        """
+        """The points, and each face's strangeness: its squared length off the familiar axes."""
         scaled = features - self.centre
         scaled *= self.factor
-        return scaled if self.axes is None else scaled @ self.axes, np.vecdot(scaled, scaled)
+        length = np.vecdot(scaled, scaled)
+        if self.axes is None:
+            return scaled, length
+        points = scaled @ self.axes
+        gains = np.linalg.norm(self.axes[:, : self.familiar], axis=0)
+        along = points[:, : self.familiar] / np.maximum(gains, 1e-9)
+        return points, length - np.vecdot(along, along)
 
 
 def principal_components(features: Floats, dims: int) -> Floats:

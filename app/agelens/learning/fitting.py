@@ -55,7 +55,7 @@ class Problem:
             count=self.labels.effective_count,
             groups=self.labels.groups,
         )
-        return Fit(self, fitted, combination, residuals.allowing_for_strays())
+        return Fit(self, fitted, combination, residuals)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,9 @@ class Fit:
         return self.problem.fit(clone(tuned).set_params(**kept), rows)
 
     def discounting_strays(self) -> "Fit":
-        problem = replace(self.problem, weights=precision(self.residuals.count))
+        problem = replace(
+            self.problem, weights=precision(self.residuals.allowing_for_strays().count)
+        )
         return replace(self, problem=problem).refit(np.arange(len(problem.x)))
 
     def focused(self, age: float, width: float) -> "Fit":
@@ -96,7 +98,7 @@ class Fit:
             intercepts=regressor.intercept_ + np.zeros(regressor.dual_coef_.shape[1]),
             combination=self.combination,
             half_widths=self.residuals.half_widths(),
-            strangest=STRANGE_MARGIN * float(np.quantile(strangeness, 0.98)),
+            strangest=STRANGE_MARGIN * max(float(np.quantile(strangeness, 0.98)), 1e-4),
             prior=problem.prior,
         )
 

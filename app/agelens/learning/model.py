@@ -95,6 +95,7 @@ class AgeModel:
         }
         values: dict[str, Any] = {
             "format": FORMAT,
+            "familiar": self.embedding.familiar,
             "warped": self.warped,
             "sigma": self.sigma,
             "strangest": self.strangest,
@@ -128,7 +129,9 @@ class AgeModel:
             prior = Prior(inner_model, float(slope), float(intercept))
         centre, spread = values["combination"]
         model = cls(
-            embedding=Embedding(arrays["centre"], arrays["factor"], arrays.get("axes")),
+            embedding=Embedding(
+                arrays["centre"], arrays["factor"], arrays.get("axes"), int(values["familiar"])
+            ),
             scale=AgeScale(arrays["ages"], arrays["sd"]),
             warped=bool(values["warped"]),
             sigma=float(values["sigma"]),

@@ -87,5 +87,5 @@ class Residuals:
 
     def assisted(self) -> Floats:
         """Each face's ratings and its prediction, blended by their precisions."""
-        trust = self.variance / (self.variance + 1 / self.count)
+        trust = self.variance / (self.variance + 1 / self.allowing_for_strays().count)
         return self.scale.unwarp(self.warped + trust * self.values)

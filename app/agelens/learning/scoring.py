@@ -20,6 +20,7 @@ ALL = "All ages"
 
 def score(residuals: Residuals, seed: int, rows: Ints | None = None) -> list[Score]:
     """The overall score, then that of each age bracket with enough faces; of `rows` if given."""
+    residuals = residuals.allowing_for_strays()
     rng = np.random.default_rng(seed)
     chosen = np.ones(len(residuals.count))
     if rows is not None:

@@ -6,7 +6,7 @@ from agelens.learning.arrays import Floats, Ints
 
 MODEL_ERROR = 0.15  # the variance, on the warped axis, of what features cannot tell about a face
 FOCUS_WIDTH = 5.0  # in years: the SD of the focus's bell
-FOCUS_STRENGTH = 10.0  # the weight of a face at the focus, against one far from it
+FOCUS_STRENGTH = 5.0  # the weight of a face at the focus, against one far from it
 
 
 def precision(count: Floats | Ints, extra_variance: Floats | float = 0.0) -> Floats:

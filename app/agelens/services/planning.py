@@ -1,18 +1,18 @@
 """Choosing which faces get rated: automatically under `learn` and `paper`, or on request."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from agelens.db.database import Database
-from agelens.db.tables import COUNTED, Face, QueueEntry, Study, Trial
+from agelens.db.tables import COUNTED, Face, Job, QueueEntry, Study, Trial
 from agelens.errors import Conflict, InvalidInput, NotEnoughData
-from agelens.learning.selection.planner import REPRESENTATIVES, next_round, round_size
+from agelens.learning.selection.planner import PANEL, REPRESENTATIVES, next_round, round_size
 from agelens.learning.selection.pool import Pick
 from agelens.learning.selection.strategies import strategy_named
-from agelens.services import audit, features, queue, studies
+from agelens.services import features, jobs, queue, studies
 from agelens.services.pools import StudyPool, load_pool
 from agelens.services.progress import Progress, portion, silent
 
@@ -39,7 +39,7 @@ def plan(db: Database, study_id: int, *, progress: Progress = silent) -> str | N
             picks = strategy_named("clusters")(state.pool, wanted, rng)
             chosen = {"clusters": _with_raters(study, picks)}
         else:
-            opening, budget = state.next_priority == 1, study.settings.budget
+            opening, budget = not state.has_panel, study.settings.budget
             chosen = next_round(
                 state.pool, budget=budget, unplanned=wanted, opening=opening, rng=rng
             )
@@ -53,13 +53,12 @@ def choose(
     *,
     count: int | None = None,
     strategy: str | None = None,
-    actor: str = audit.COMMAND_LINE,
     progress: Progress = silent,
 ) -> list[str]:
     """Queue faces that are neither rated nor queued, ahead of the rest, and name them."""
     with db.read() as session:
         study = studies.get(session, study_id)
-    check_choice(study, count=count, strategy=strategy)
+    _check_choice(study, count=count, strategy=strategy)
     if count is None:
         count = study.settings.representatives if study.design == "paper" else REPRESENTATIVES
     _withdraw_unused_plan(db, study_id)
@@ -73,16 +72,34 @@ def choose(
     )
     _enqueue(db, study_id, state, [(BY_HAND, (strategy, picks))])
     with db.write() as session:
-        detail = {"count": len(picks), "strategy": strategy}
-        audit.record(session, actor=actor, action="faces selected", study_id=study_id, **detail)
         studies.data_changed(session, study_id, faces=())
     with db.read() as session:
         in_queue = select(Face.id, Face.name).join(QueueEntry).where(Face.study_id == study_id)
-        names = dict(session.execute(in_queue).tuples().all())
+        names = dict(session.execute(in_queue).all())
     return [names[id_] for pick in picks if (id_ := state.face_ids[pick.face]) in names]
 
 
-def check_choice(study: Study, *, count: int | None, strategy: str | None) -> None:
+def request_choice(
+    session: Session, study: Study, *, count: int | None, strategy: str | None
+) -> Job:
+    """Have the worker do `choose`."""
+    _check_choice(study, count=count, strategy=strategy)
+    return jobs.request(session, study.id, "select", count=count, strategy=strategy)
+
+
+def choose_as_job(
+    db: Database, study_id: int, *, count: int | None, strategy: str | None, progress: Progress
+) -> str:
+    return describe_choice(choose(db, study_id, count=count, strategy=strategy, progress=progress))
+
+
+def describe_choice(names: Sequence[str]) -> str:
+    if not names:
+        return "Every face is rated or queued already."
+    return f"Queued {len(names):,} {'face' if len(names) == 1 else 'faces'}."
+
+
+def _check_choice(study: Study, *, count: int | None, strategy: str | None) -> None:
     if study.design == "survey":
         raise Conflict("A survey rates every face, so all of its faces are queued already.")
     if count is not None and not 1 <= count <= MAX_COUNT:
@@ -169,5 +186,12 @@ def _enqueue(
     rows = list(entries.values())
     for start in range(0, len(rows), _ROWS_PER_WRITE):
         with db.write() as session:
-            queue.add(session, study_id, rows[start : start + _ROWS_PER_WRITE])
+            batch = rows[start : start + _ROWS_PER_WRITE]
+            queue.add(session, study_id, batch)
+            # A queued face keeps its first reason, but the panel has to be known in full.
+            if panel := [row for row in batch if row.strategy == PANEL]:
+                drawn = update(QueueEntry).where(
+                    QueueEntry.face_id.in_(row.face_id for row in panel)
+                )
+                session.execute(drawn.values(strategy=PANEL, reason=panel[0].reason))
     return added

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from agelens.db.tables import COUNTED, Face, ModelRun, Prediction, QueueEntry, Study, Trial
 from agelens.learning.arrays import Floats, Ints
+from agelens.learning.selection.planner import PANEL
 from agelens.learning.selection.pool import Pool
 from agelens.learning.weights import focus_profile
 from agelens.services import features, queue
@@ -23,6 +24,7 @@ class StudyPool:
     pool: Pool
     waiting_at: Ints  # the priority of a face that still waits for ratings, else -1
     next_priority: int
+    has_panel: bool
 
 
 def load_pool(session: Session, study: Study) -> StudyPool:
@@ -56,9 +58,11 @@ def load_pool(session: Session, study: Study) -> StudyPool:
 
     waiting_at = column(of_queue(QueueEntry.priority.expression).where(queue.OPEN), -1)
     last = select(func.max(QueueEntry.priority)).where(QueueEntry.study_id == study.id)
+    panel = select(QueueEntry.face_id).filter_by(study_id=study.id, strategy=PANEL)
     return StudyPool(
         face_ids=matrix.face_ids,
         pool=Pool(matrix.vectors, planned, room, importance),
         waiting_at=waiting_at.astype(np.intp),
         next_priority=(session.scalar(last) or 0) + 1,
+        has_panel=session.scalar(panel.limit(1)) is not None,
     )

@@ -6,9 +6,10 @@ from agelens.learning.selection.clusters import representatives
 from agelens.learning.selection.pool import Pick, Pool
 from agelens.learning.selection.variance import most_informative_ratings
 
+PANEL = "panel"
 PANEL_RATERS = 3
 REPRESENTATIVES = 50
-SMALLEST_ROUND, LARGEST_ROUND = 300, 2000
+SMALLEST_ROUND, LARGEST_ROUND = 300, 1000
 LARGEST_PANEL = 400
 
 Round = dict[str, list[Pick]]  # by the strategy's name, in the order to be rated
@@ -38,7 +39,7 @@ def next_round(
         left = unplanned - sum(pick.ratings for pick in panel)
         clusters = representatives(pool.after(panel), max(0, min(wanted, left)), rng)
         if clusters or panel:
-            return {"clusters": clusters, "panel": panel}
+            return {"clusters": clusters, PANEL: panel}
     return {"variance": most_informative_ratings(pool, min(round_size(budget), unplanned), rng)}
 
 

@@ -15,7 +15,7 @@ from agelens.learning.weights import precision
 
 TARGETS = 1000  # the faces that stand for the pool
 CANDIDATES = 1500  # of each kind, new and known
-BATCH = 500  # picks between fresh samples of both
+BATCH = 1000  # picks between fresh samples of both
 SIGMA = 1.7
 PRIOR_VARIANCE = 12.0  # of the warped age, in units of one rater's variance
 
@@ -95,15 +95,17 @@ class _Posterior:
 
         importance = np.ones(size) if pool.importance is None else pool.importance
         inside, self.unseen = embed(candidates)
-        self._faces = np.ascontiguousarray(solve_triangular(whitener, inside.T, lower=True).T)
+        # Single precision: each pick reads these once or twice, so memory is the bottleneck.
+        faces = solve_triangular(whitener, inside.T, lower=True).T
+        self._faces = np.ascontiguousarray(faces, np.float32)
         spread = solve_triangular(whitener, root.T * np.sqrt(importance[targets]), lower=True)
-        self._metric = spread @ spread.T
+        self._metric = (spread @ spread.T).astype(np.float32)
         self._variance = np.vecdot(self._faces, self._faces)
         self._reach = np.vecdot(self._faces @ self._metric, self._faces)  # Σ_t Cov(t, c)²
         # A face that happens to be a target must not win for the sake of its own error alone.
         self._own = np.isin(candidates, targets) * importance[candidates]
         self._own *= 1 - len(targets) / size
-        self._removed = np.zeros((steps, len(root)))  # the covariance is I - removedᵀ removed
+        self._removed = np.zeros((steps, len(root)), np.float32)  # the covariance is I - RᵀR
         self._steps = 0
         self.total = float(np.trace(self._metric))
 
@@ -119,11 +121,12 @@ class _Posterior:
         def covariance(vector: Floats) -> Floats:
             return vector - (removed @ vector) @ removed
 
-        step = covariance(self._faces[candidate]) / np.sqrt(self._variance[candidate] + 1 / added)
+        step = covariance(self._faces[candidate])
+        step /= np.sqrt(self._variance[candidate] + 1 / added)
         pulled = self._metric @ step
         along, across = self._faces @ step, self._faces @ covariance(pulled)
         self._reach += along * (along * (step @ pulled) - 2 * across)
         self._variance -= along**2
-        self.total -= step @ pulled
+        self.total -= float(step @ pulled)
         self._removed[self._steps] = step
         self._steps += 1

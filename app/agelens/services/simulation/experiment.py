@@ -1,6 +1,6 @@
 """Designs compared on held-out folds, whose truth is the mean of all of a face's ratings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
@@ -13,6 +13,7 @@ from agelens.learning.fitting import fit_study
 from agelens.learning.inputs import AgeScale
 from agelens.learning.model import Prediction
 from agelens.services.progress import Progress, silent
+from agelens.services.simulation.jobs import Plan
 from agelens.services.simulation.replay import Collection, collect, options_of
 
 
@@ -58,15 +59,18 @@ class Outcome:
     wmse_sd: float | None
 
 
-def compare(
-    experiment: Experiment,
-    designs: Sequence[str],
-    budgets: Sequence[int],
-    *,
-    seeds: int,
-    progress: Progress = silent,
-) -> tuple[list[Outcome], list[str]]:
-    """The outcomes, and a sentence for each design and budget too small to train on."""
+@dataclass(frozen=True)
+class Comparison:
+    n_faces: int
+    n_ratings: int
+    folds: int
+    seeds: int
+    outcomes: list[Outcome]
+    skipped: list[str]  # a sentence for each design and budget too small to train on
+
+
+def compare(experiment: Experiment, plan: Plan, *, progress: Progress = silent) -> Comparison:
+    designs, budgets, seeds = plan.designs, sorted(plan.budgets), plan.seeds
     cases = list(
         dict.fromkeys((d, None if d == "all" else b) for d, b in product(designs, budgets))
     )
@@ -88,7 +92,10 @@ def compare(
                 design, budget, round(ratings), round(faces), mae, wmse, epsilon, coverage, spread
             )
         )
-    return outcomes, skipped
+    if not outcomes:
+        raise NotEnoughData(" ".join(skipped))
+    source, folds = experiment.source, len(np.unique(experiment.fold))
+    return Comparison(len(source.features), len(source.age), folds, seeds, outcomes, skipped)
 
 
 def _over_folds(experiment: Experiment, design: str, budget: int, seed: int) -> Floats:

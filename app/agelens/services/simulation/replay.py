@@ -5,17 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from agelens.errors import InvalidInput
 from agelens.learning.arrays import Bools, Floats, Ints
 from agelens.learning.inputs import AgeScale, Labels, ModelOptions
-from agelens.learning.selection.planner import next_round
+from agelens.learning.selection.planner import PANEL, next_round
 from agelens.learning.selection.pool import Pick, Pool
 from agelens.learning.selection.strategies import STRATEGIES
 from agelens.services.analysis.labels import fit_labels
 from agelens.survey.arrays import moments
 
-# `all` takes every rating. A strategy's name gives one rating to each face that it picks.
-DESIGNS = ("learn", "paper", *STRATEGIES, "all")
 PAPER_RATERS = 30
 
 
@@ -61,18 +58,12 @@ class Collection:
         return labels, AgeScale(found.curve.ages, found.curve.sd)
 
 
-def check_design(design: str) -> None:
-    if design not in DESIGNS:
-        raise InvalidInput(f"There is no design {design!r}. Choose from {', '.join(DESIGNS)}.")
-
-
 def options_of(design: str, seed: int) -> ModelOptions:
     return ModelOptions(preset="paper" if design == "paper" else "default", seed=seed)
 
 
 def collect(source: Collection, design: str, budget: int, seed: int) -> Collection:
     """The ratings that the design buys with its budget. It chooses without seeing any."""
-    check_design(design)
     if design == "all":
         return source
     rng = np.random.default_rng(seed)
@@ -94,6 +85,6 @@ def _learn(pool: Pool, budget: int, rng: np.random.Generator) -> tuple[Pool, Boo
         )
         if not any(chosen.values()):
             break
-        panel[[pick.face for pick in chosen.get("panel", [])]] = True
+        panel[[pick.face for pick in chosen.get(PANEL, [])]] = True
         pool = pool.after([pick for picks in chosen.values() for pick in picks])
     return pool, panel

@@ -1,18 +1,17 @@
 """A stored study as an experiment."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from agelens.db.database import Database
-from agelens.errors import InvalidInput, NotEnoughData
+from agelens.errors import NotEnoughData
 from agelens.learning.arrays import Ints
 from agelens.learning.inputs import AgeScale
 from agelens.services import features
 from agelens.services.analysis import snapshot, update
 from agelens.services.progress import Progress, portion, silent
-from agelens.services.simulation.experiment import Experiment, Outcome, compare
-from agelens.services.simulation.replay import Collection, check_design
+from agelens.services.simulation.experiment import Comparison, Experiment, compare
+from agelens.services.simulation.jobs import Plan
+from agelens.services.simulation.replay import Collection
 from agelens.survey.curve import fit_curve
 
 FOLDS = 4
@@ -20,24 +19,12 @@ FEWEST_RATINGS = 5  # for a face's mean to stand as its truth
 FEWEST_PEOPLE = 20
 
 
-def simulate(
-    db: Database,
-    study_id: int,
-    *,
-    designs: Sequence[str],
-    budgets: Sequence[int],
-    seeds: int,
-    progress: Progress = silent,
-) -> tuple[list[Outcome], list[str]]:
-    """As `compare`. The study's ratings, queue and models stay as they are."""
-    for design in designs:
-        check_design(design)
-    if min(*budgets, seeds) < 1:
-        raise InvalidInput("Budgets and the number of seeds must be at least 1.")
+def simulate(db: Database, study_id: int, plan: Plan, *, progress: Progress = silent) -> Comparison:
+    """The study's ratings, queue and models stay as they are."""
     features.ensure(db, study_id, progress=portion(progress, 0, 0.2))
     update.refresh(db, study_id)
     experiment = _load(db, study_id)
-    return compare(experiment, designs, budgets, seeds=seeds, progress=portion(progress, 0.2, 1))
+    return compare(experiment, plan, progress=portion(progress, 0.2, 1))
 
 
 def _load(db: Database, study_id: int) -> Experiment:
