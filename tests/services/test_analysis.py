@@ -204,3 +204,17 @@ def test_labels_correct_for_biased_raters_and_follow_the_order_asked(db):
 def test_positions_are_list_indices(ids, wanted):
     found = snapshot.positions(np.array(ids, dtype=int), np.array(wanted, dtype=int))
     assert found.tolist() == [ids.index(each) if each in ids else -1 for each in wanted]
+
+
+def test_an_analysis_under_way_cannot_bring_back_forgotten_results(db):
+    study = add_study(db, [0], [20])
+
+    def erase(fraction, step):
+        if step.startswith("Saving"):
+            with db.write() as session:
+                studies.data_changed(session, study.id)
+                saving.forget(session, studies.get(session, study.id))
+
+    analyse(db, study.id, progress=erase)
+
+    assert "summary" not in results(db, study)

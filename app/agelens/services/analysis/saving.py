@@ -15,6 +15,7 @@ from agelens.db.tables import (
     Rater,
     RaterStatistics,
     Result,
+    Study,
 )
 from agelens.services import queue
 from agelens.services.analysis.snapshot import Snapshot
@@ -27,6 +28,12 @@ _CLAIM = "analysis"
 
 class Overtaken(Exception):
     """An analysis of newer ratings has begun to write, perhaps in another process."""
+
+
+def forget(session: Session, study: Study) -> None:
+    """Drop a locked study's results, and stop any analysis under way from writing them back."""
+    session.execute(delete(Result).where(Result.study_id == study.id))
+    session.add(Result(study_id=study.id, name=_CLAIM, revision=study.revision, value={}))
 
 
 class Writer:

@@ -136,9 +136,10 @@ def _read_ratings(
 ) -> tuple[Ints, Ints, Floats, Ints]:
     """Face, rater, age and further columns (columns, ratings), never all held as Python rows."""
     columns = (Trial.age, Trial.face_id, func.coalesce(Trial.rater_id, UNKNOWN), *whole_numbers)
-    query = select(*columns).where(where).order_by(Trial.id).execution_options(yield_per=10_000)
-    rows = chain.from_iterable(session.connection().execute(query).partitions())
-    table = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, len(columns))
+    with session.connection().execute(select(*columns).where(where).order_by(Trial.id)) as result:
+        # The driver's own tuples: wrapping a million of them as rows triples the time.
+        cells = chain.from_iterable(iter(result.cursor.fetchone, None))
+        table = np.fromiter(cells, np.float64).reshape(-1, len(columns))
     face = positions(face_ids, table[:, 1].astype(np.int64))
     keep = face != UNKNOWN
     rater = positions(rater_ids, table[keep, 2].astype(np.int64))

@@ -58,7 +58,7 @@ def splits(snapshot: Snapshot, perceived_age: Floats) -> dict[str, dict[str, Any
     counted = snapshot.counted
     results: dict[str, dict[str, Any]] = {}
     for by, column, values in _columns(snapshot):
-        labels, group = _groups(values)
+        labels, group = groups_of(values)
         of_rating = np.append(group, UNKNOWN)[counted.face if by == "face" else counted.rater]
         members = [(label, of_rating == index) for index, label in enumerate(labels)]
         members = [(label, rows) for label, rows in members if _enough(counted.face[rows])]
@@ -95,7 +95,7 @@ def _columns(snapshot: Snapshot) -> Iterator[tuple[str, str, list[Any]]]:
             yield by, column, [document.get(column) for document in documents]
 
 
-def _groups(values: Sequence[Any]) -> tuple[list[str], Ints]:
+def groups_of(values: Sequence[Any]) -> tuple[list[str], Ints]:
     """Labels and each value's group: thirds of a numeric column, else its commonest values."""
     texts = [f"{value:g}" if isinstance(value, float) else value for value in values]
     texts = ["" if text is None else str(text) for text in texts]
