@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agelens.services import studies
+from agelens.services import jobs, studies
 from agelens.services.intake import uploads
 from agelens.services.progress import silent
 from tests.support.files import picture
@@ -64,6 +64,14 @@ def test_a_refused_table_can_be_read_another_way(admin, photos, send, work):
     admin.post(f"{url}/start", data=reading)
     work(url)
     assert "not read: &#34;born&#34;" in admin.get(f"{url}/wait").text
+
+
+def test_a_cancelled_import_offers_another_try(admin, db, study, send):
+    url = send("faces", b"never read")
+    with db.write() as session:
+        job = jobs.cancel(session, jobs.latest(session, study, "import").id)
+    assert f"/jobs/{job.id}/retry" in admin.get(f"{url}/wait").text
+    assert ">stopped<" in admin.get(f"/studies/{study}/import").text
 
 
 def test_an_unreadable_table_says_why_and_can_be_discarded(admin, send):

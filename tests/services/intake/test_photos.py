@@ -7,9 +7,13 @@ from sqlalchemy import func, select
 from agelens.db.tables import Face, FaceName, Image, Job, Photo, QueueEntry
 from agelens.errors import InvalidInput, NotFound, TooLarge
 from agelens.services.intake import limits
+from agelens.services.intake.photo_store import Arrival, store
 from agelens.services.intake.photos import import_photos
-from agelens.services.intake.sources import from_bytes, from_paths, photo_files
+from agelens.services.intake.reports import Report
+from agelens.services.intake.sources import PhotoFile, from_bytes, from_paths, photo_files
+from agelens.services.intake.table_input import study_matcher
 from agelens.services.progress import Cancelled
+from agelens.vision.prepare import PreparedFace, PreparedPhoto
 from tests.support.files import picture, zipped
 
 both_databases = pytest.mark.both_databases
@@ -113,6 +117,35 @@ def test_damage_costs_only_the_damaged_files(db, study_with):
     assert "inside a zip" in reasons["inner.zip"]
     assert "empty" in reasons["none.png"]
     assert "incomplete" in reasons["cut.zip"]
+
+
+def test_an_entry_is_never_unpacked_past_its_stated_size():
+    stated = (100_000).to_bytes(4, "little")
+    lying = zipped({"a.png": bytes(100_000)}).replace(stated, (10).to_bytes(4, "little"))
+    unbounded = zipped({"b.png": b"x"}, zipfile.ZIP_BZIP2)
+    with photo_files(from_bytes([("a.zip", lying), ("b.zip", unbounded)])) as files:
+        for file, reason in zip(files, ["damaged", "kind of compression"], strict=True):
+            with pytest.raises(InvalidInput, match=reason):
+                file.read()
+
+
+def test_a_group_photo_numbers_its_faces_and_its_own_name_is_ambiguous(db, study_with):
+    study, report = study_with(), Report()
+    group = PreparedPhoto(
+        b"whole", 9, 9, [PreparedFace(crop, True, "yunet") for crop in (b"l", b"r")]
+    )
+    arrivals = [
+        Arrival(PhotoFile(name, "", 0, bytes), "0" * 64, group) for name in ("g.jpg", "h.jpg")
+    ]
+    with db.write() as session:
+        store(session, study, arrivals, report)
+    assert names(db) == {f"{photo}.jpg#{n}": f"g.jpg#{n}" for photo in "gh" for n in (1, 2)}
+    match = study_matcher(db, study).match
+    with db.read() as session:
+        face = session.get(Face, match("h.jpg#2"))
+        assert session.get(Image, (face.photo_id, face.part)).data == b"r"
+    with pytest.raises(ValueError, match="photo of 2 faces"):
+        match("g")
 
 
 @pytest.mark.parametrize(

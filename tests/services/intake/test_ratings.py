@@ -120,16 +120,16 @@ def test_half_written_ratings_are_never_seen(db, study, stored_ratings):
 
 @both_databases
 def test_the_same_table_at_the_same_time_comes_in_once(db, study, stored_ratings):
-    table = [{"image": "a.jpg", "rater": "Ann", "age": 20}] * 300
+    table = [{"image": "a.jpg", "rater": "Ann", "age": 20}] * 500
 
     def overtake(fraction, step):
-        if step.startswith("Saving rating 201"):
+        if step.startswith("Saving rating 401"):
             import_ratings(db, study, table)
 
     with pytest.raises(Conflict, match="changed during the import"):
         import_ratings(db, study, table, progress=overtake)
-    assert len(stored_ratings(study)) == 300
-    assert scalars(db, select(func.count(Trial.id))) == [300]
+    assert len(stored_ratings(study)) == 500
+    assert scalars(db, select(func.count(Trial.id))) == [500]
 
 
 def test_unknown_images_are_reported(db, study):

@@ -14,10 +14,11 @@ from agelens.errors import InvalidInput
 from agelens.services.intake.tables import cells
 from agelens.services.intake.tables.formulas import escape_formula, unescape_formula
 from agelens.services.intake.tables.grids import file_grids
+from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.layout import find_layout
 from agelens.services.intake.tables.matching import ImageMatcher
 from agelens.services.intake.tables.rating_rows import read_ratings
-from agelens.services.intake.tables.reader import Labels, Reader
+from agelens.services.intake.tables.reader import Reader
 from agelens.services.intake.tables.table import TableOptions, find_table
 
 NAMES = ["zoë.jpg", "b.jpg", "day 2/c, d.png"]
@@ -122,6 +123,11 @@ def test_options_settle_what_is_unclear():
     assert read(japanese, encoding="cp932") == [("b.jpg", "山田", 20)]
     with pytest.raises(InvalidInput, match=r'no column "years".*"image", "rater", "age"'):
         read(CLEAN, columns={"age": "years"})
+
+
+def test_spellings_of_a_rater_are_one_but_numbers_in_one_table_are_not():
+    table = "image,rater,age\nb,Ann,1\nb,ANN,2\nb,007,3\nb,7,4\nb,7.0,5\n"
+    assert [rater for _, rater, _ in read(table)] == ["007", "7", "7", "Ann", "Ann"]
 
 
 RATERS = ["Ann", "Jörg; Jr", 'the "third"']

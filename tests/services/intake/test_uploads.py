@@ -70,8 +70,8 @@ def test_a_table_waits_for_the_answer_to_an_overlap(db, study_with, stored_ratin
 @pytest.mark.parametrize("data", [b"not a header\n", b'["", "a.png", 99, 99]\nshort'])
 def test_a_malformed_upload_fails_and_is_deleted(db, study_with, data):
     study = study_with()
-    with pytest.raises(InvalidInput, match="Send the files again"):
-        run(db, study, send(db, study, "faces", data))
+    assert "Nothing was imported" in run(db, study, send(db, study, "faces", data))
+    assert "Send the files again" in scalars(db, select(Import.options))[0]["problem"]
     assert scalars(db, select(UploadChunk.position)) == []
 
 

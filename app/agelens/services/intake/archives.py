@@ -1,6 +1,5 @@
 """Zip files, read an entry at a time and never unpacked to disk."""
 
-import lzma
 import zipfile
 import zlib
 from typing import IO
@@ -9,7 +8,7 @@ from agelens.errors import InvalidInput
 from agelens.services.intake import limits
 from agelens.services.intake.text import decode
 
-DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, UnicodeDecodeError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, UnicodeDecodeError)
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
@@ -36,6 +35,8 @@ def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     if entry.flag_bits & _ENCRYPTED:
         raise InvalidInput("The zip is protected by a password. Unpack it and import the folder.")
     try:
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise NotImplementedError  # zipfile unpacks bzip2 and LZMA with no bound on memory
         with archive.open(entry) as file:
             # The stated size was checked, so asking for no more also bounds an entry that lies.
             return file.read(entry.file_size)

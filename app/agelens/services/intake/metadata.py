@@ -11,8 +11,8 @@ from agelens.services import queue, studies
 from agelens.services.intake import reports
 from agelens.services.intake.reports import Report, counted
 from agelens.services.intake.table_input import TableData, open_reader
+from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.metadata_rows import Facts, read_metadata
-from agelens.services.intake.tables.reader import Labels
 from agelens.services.intake.tables.table import TableOptions
 from agelens.services.progress import Progress, portion, silent
 
@@ -33,9 +33,7 @@ def import_metadata(
     reader = open_reader(db, study_id, data, "metadata", options, portion(progress, 0, 0.7))
     with db.read() as session:
         persons, conditions = (
-            Labels.of(
-                filter(None, session.scalars(select(column).where(Face.study_id == study_id)))
-            )
+            Labels(filter(None, session.scalars(select(column).where(Face.study_id == study_id))))
             for column in (Face.person, Face.condition)
         )
     faces = read_metadata(reader, persons=persons, conditions=conditions)

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session, defer
 from agelens.db.tables import Import, Trial
 from agelens.errors import Conflict
 from agelens.services.intake.reports import counted
-from agelens.services.intake.tables.cells import label_key
+from agelens.services.intake.tables.labels import label_key
 from agelens.services.intake.tables.rating_rows import RatingRows
 from agelens.services.intake.text import quoted
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from agelens.db.database import Database
 
 _TRANSACTION_SECONDS = 0.03
-_SMALLEST, _LARGEST = 50, 5_000
+# On a disk that takes all that time to flush, smaller batches would be no quicker.
+_SMALLEST, _LARGEST = 400, 5_000
 
 
 def paced(db: Database, total: int) -> Iterator[slice]:
     """Slices of `range(total)`, each sized by how long the caller took over the last."""
-    start, size = 0, 4 * _SMALLEST
+    start, size = 0, _SMALLEST
     while start < total:
         began = time.perf_counter()
         yield slice(start, start + size)

@@ -19,8 +19,8 @@ from agelens.services.intake import overlap, removal, reports
 from agelens.services.intake.pacing import paced
 from agelens.services.intake.reports import Report, counted
 from agelens.services.intake.table_input import TableData, open_reader
+from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.rating_rows import RatingRows, read_ratings
-from agelens.services.intake.tables.reader import Labels
 from agelens.services.intake.tables.table import TableOptions
 from agelens.services.progress import Progress, portion, silent
 
@@ -49,7 +49,7 @@ def import_ratings(
     """Raises InvalidInput for a bad table, and OverlapUndecided when it has to ask."""
     reader = open_reader(db, study_id, data, "ratings", options, portion(progress, 0, 0.2))
     rater_ids = _rater_ids(db, study_id)
-    labels = Labels.of(rater_ids)
+    labels = Labels(rater_ids)
     rows = read_ratings(reader, labels)
     report = reports.table_report(reader, labels)
     report.counts |= {"added": 0, "replaced": 0, "without_age": rows.without_age}
@@ -131,6 +131,7 @@ def _write(
     shared = {"study_id": study_id, "source": rater_source, "stage": "done"}
     for part in paced(db, len(new)):
         with db.write() as session:
+            queue.lock(session, study_id)
             raters = [{**shared, "participant_id": name} for name in new[part]]
             session.connection().execute(insert(Rater), raters)
     rater_ids = _rater_ids(db, study_id)
@@ -138,29 +139,29 @@ def _write(
     # In order of face, a batch touches few pages of the largest index.
     order = np.argsort(rows.face, kind="stable")
     statement = insert(Trial).values(study_id=study_id, import_id=import_id, state="rated")
+    excluded_raters = select(Rater.id).where(
+        Rater.study_id == study_id, Rater.excluded.is_not(None)
+    )
     for part in paced(db, len(order)):
         progress(part.start / len(order), f"Saving rating {part.start + 1:,} of {len(order):,}")
+        trials = [_trial(rows, i, rater_ids) for i in order[part].tolist()]
         with db.write() as session:
-            excluded = select(Rater.id).where(
-                Rater.study_id == study_id, Rater.excluded.is_not(None)
-            )
-            left_out = set(session.scalars(excluded))
-            trials = [_trial(rows, i, rater_ids, left_out) for i in order[part].tolist()]
+            queue.lock(session, study_id)
+            left_out = set(session.scalars(excluded_raters))
+            for trial in trials:
+                if trial["rater_id"] in left_out and not trial["excluded"]:
+                    trial["excluded"] = "rater"
             session.connection().execute(statement, trials)
 
 
-def _trial(
-    rows: RatingRows, i: int, rater_ids: dict[str, int], excluded_raters: set[int]
-) -> dict[str, Any]:
+def _trial(rows: RatingRows, i: int, rater_ids: dict[str, int]) -> dict[str, Any]:
     details = {role: values[i] for role, values in rows.details.items()}
-    rater = rater_ids.get(rows.rater[i] or "")
-    excluded = "rater" if rater in excluded_raters else None
     return {
         "face_id": rows.face[i],
-        "rater_id": rater,
+        "rater_id": rater_ids.get(rows.rater[i] or ""),
         "age": rows.age[i],
         "kind": "repeat" if details.pop("repeat", False) else "main",
-        "excluded": "import" if details.pop("excluded", False) else excluded,
+        "excluded": "import" if details.pop("excluded", False) else None,
         **{_DETAIL_COLUMNS[role]: value for role, value in details.items()},
     }
 

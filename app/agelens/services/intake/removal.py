@@ -46,6 +46,7 @@ def settle(db: Database, study_id: int) -> None:
             studies.data_changed(session, study_id, faces=faces[part])
     for part in paced(db, len(trials)):
         with db.write() as session:
+            queue.lock(session, study_id)
             session.connection().execute(delete(Trial).where(Trial.id.in_(trials[part])))
     with db.write() as session:
         queue.lock(session, study_id)

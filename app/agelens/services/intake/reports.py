@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session, defer
 from agelens.db.tables import Import
 from agelens.errors import NotFound
 from agelens.services.intake.tables.formulas import escape_formula
-from agelens.services.intake.tables.reader import Labels, Reader
+from agelens.services.intake.tables.labels import Labels
+from agelens.services.intake.tables.reader import Reader
 from agelens.services.intake.text import clean
 
 _LIST_TITLES = {

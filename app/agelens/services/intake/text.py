@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-# Controls but for tab and line feed, stray byte-order marks, zero-width spaces and the lone
-# surrogates that stand for undecodable bytes in a file name. PostgreSQL stores no NUL.
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
+# Terminal colours, controls but for tab and line feed (PostgreSQL stores no NUL), zero-width
+# spaces, stray byte-order marks, and the surrogates that stand for a file name's undecodable bytes.
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 
 
 def decode(data: bytes, *, legacy: str, encoding: str | None = None) -> tuple[str, str]:

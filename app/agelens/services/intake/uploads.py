@@ -33,6 +33,7 @@ UploadKind = Literal["faces", "ratings", "metadata"]
 
 UNFINISHED = ("uploading", "ready", "waiting")
 _KEPT_FOR = timedelta(days=2)
+_IN_PROGRESS = exists().where(Job.id == Import.job_id, Job.state.in_(("waiting", "running")))
 
 
 def begin(session: Session, study_id: int, kind: UploadKind, *, source: str, size: int) -> Import:
@@ -85,6 +86,12 @@ def table_options(upload: Import) -> TableOptions:
     return TableOptions(**upload.options.get("table", {}))
 
 
+def stopped(session: Session, study_id: int) -> set[int]:
+    """The uploads whose job failed or was cancelled. They are kept for another try."""
+    waiting = select(Import.id).where(Import.study_id == study_id, Import.state == "waiting")
+    return set(session.scalars(waiting.where(~_IN_PROGRESS)))
+
+
 def run_import(db: Database, study_id: int, *, progress: Progress, upload_id: int) -> str:
     """The job. Each import is safe to repeat, so this is too."""
     with db.read() as session:
@@ -103,9 +110,8 @@ def run_import(db: Database, study_id: int, *, progress: Progress, upload_id: in
             upload.state, upload.options = state, upload.options | outcome
     if upload.state != "ready":
         delete_chunks(db, upload_id)
-    if upload.state == "failed":
-        raise InvalidInput(upload.options["problem"])
-    return upload.options.get("summary", "Nothing was imported yet: the Import page says why.")
+    # A refusal is the job's result and not its failure: trying again would change nothing.
+    return upload.options.get("summary", "Nothing was imported: the Import page says why.")
 
 
 def discard(db: Database, study_id: int, upload_id: int) -> None:
@@ -123,12 +129,11 @@ def discard(db: Database, study_id: int, upload_id: int) -> None:
 
 def discard_stale(db: Database) -> None:
     """Uploads that were left behind still hold the photos' EXIF and GPS data."""
-    in_progress = exists().where(Job.id == Import.job_id, Job.state.in_(("waiting", "running")))
     query = select(Import.study_id, Import.id).where(
         Import.state.in_((*UNFINISHED, "failed")), Import.created_at < now() - _KEPT_FOR
     )
     with db.read() as session:
-        stale = session.execute(query.where(~in_progress)).all()
+        stale = session.execute(query.where(~_IN_PROGRESS)).all()
     for study_id, upload_id in stale:
         with suppress(NotFound):  # another process was quicker
             discard(db, study_id, upload_id)

@@ -41,11 +41,13 @@ class Reading(BaseModel):
 def import_page(request: Request, study: ManagedStudy, db: Db) -> Response:
     with db.read() as session:
         history = reports.history(session, study.id)
+        stopped = uploads.stopped(session, study.id)
     return render(
         request,
         "import/index.html",
         study=study,
         history=history,
+        stopped=stopped,
         max_file_bytes=MAX_FILE_BYTES,
         max_files=limits.MAX_FILES,
     )
@@ -55,12 +57,15 @@ def import_page(request: Request, study: ManagedStudy, db: Db) -> Response:
 def one_import(request: Request, study: ManagedStudy, db: Db, import_id: RowId) -> Response:
     with db.read() as session:
         record = reports.get(session, study.id, import_id)
+        stopped = uploads.stopped(session, study.id)
     if record.state == "handed over":
         return redirect(request, "/studies", study.id, "import", record.options["import_id"])
     if record.state == "ready":
         return _preview(request, db, study, record, uploads.table_options(record), refusal=True)
     if not record.report:
-        return render(request, "import/unfinished.html", study=study, record=record)
+        return render(
+            request, "import/unfinished.html", study=study, record=record, stopped=stopped
+        )
     report = reports.Report(**record.report)
     return render(request, "import/report.html", study=study, record=record, report=report)
 
@@ -76,7 +81,8 @@ def whole_report(study: ManagedStudy, db: Db, import_id: RowId) -> Response:
 @router.get("/{import_id}/wait")
 def wait(request: Request, study: ManagedStudy, db: Db, import_id: RowId) -> Response:
     with db.read() as session:
-        if reports.get(session, study.id, import_id).state == "waiting":
+        waiting = reports.get(session, study.id, import_id).state == "waiting"
+        if waiting and import_id not in uploads.stopped(session, study.id):
             return Response(status_code=204)
     return redirect(request, "/studies", study.id, "import", import_id)
 

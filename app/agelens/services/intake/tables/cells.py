@@ -96,18 +96,6 @@ def text(cell: str, longest: int = limits.MAX_TEXT_LENGTH) -> str | None:
     return None if fold(value) in _NO_VALUE else value
 
 
-def label(cell: str) -> str | None:
-    """A rater, person or condition. pandas writes 12 as 12.0 in a column that has gaps."""
-    value = text(cell, limits.MAX_LABEL_LENGTH)
-    return value and re.sub(r"^(\d+)\.0$", r"\1", value)
-
-
-def label_key(label: str) -> str:
-    """Equal for spellings of one label: After and after., or 007 and a spreadsheet's 7."""
-    key = " ".join(fold(label).rstrip(".").split())
-    return key.lstrip("0") or "0" if key.isdecimal() else key
-
-
 def plain_numbers(values: set[str]) -> dict[str, str]:
     """Respell a column of numbers, such as 1.234,50, in the one way that all of them allow.
 

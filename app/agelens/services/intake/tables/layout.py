@@ -110,7 +110,7 @@ def _form(table: Table, free: list[int], layout: Layout) -> Form:
     a_row_per_image = len(set(images)) == len(images)
     if len(numbered) < (2 if ages else 1) and not (len(raters) > 1 and a_row_per_image):
         return "long"
-    others = [name for name in raters if name not in numbered] if numbered else []
+    others = [name for name in raters if not vocabulary.is_numbered_rater(name)] if numbered else []
     if {"min", "max"} <= set(map(column_key, raters)):
         others = [name for name in raters if column_key(name) in ("min", "max")]
     if ages:

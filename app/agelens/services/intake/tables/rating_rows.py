@@ -8,7 +8,8 @@ from typing import Any
 from agelens.errors import InvalidInput
 from agelens.services.intake import limits
 from agelens.services.intake.tables import cells
-from agelens.services.intake.tables.reader import Labels, Reader
+from agelens.services.intake.tables.labels import Labels
+from agelens.services.intake.tables.reader import Reader
 from agelens.services.intake.tables.vocabulary import is_summary
 
 

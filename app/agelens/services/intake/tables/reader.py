@@ -1,8 +1,7 @@
 """Read a table's cells to the end, gathering what is wrong and what was passed over."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TypeVar
 
@@ -17,26 +16,6 @@ from agelens.services.progress import Progress, silent
 T = TypeVar("T")
 
 _MOST_ERRORS = 10
-
-
-@dataclass
-class Labels:
-    """Gives each rater, person or condition the spelling with which it was first seen."""
-
-    known: dict[str, str] = field(default_factory=dict)
-    respelt: dict[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, labels: Iterable[str]) -> "Labels":
-        return cls({cells.label_key(label): label for label in labels})
-
-    def parse(self, cell: str) -> str | None:
-        if (label := cells.label(cell)) is None:
-            return None
-        first = self.known.setdefault(cells.label_key(label), label)
-        if first != label:
-            self.respelt[label] = first
-        return first
 
 
 class Reader:
