@@ -32,10 +32,10 @@ class TimedDatabase(Database):
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        started = time.perf_counter()
+        started = time.process_time()
         with super().write() as session:
             yield session
-        self.longest_write = max(self.longest_write, time.perf_counter() - started)
+        self.longest_write = max(self.longest_write, time.process_time() - started)
 
 
 def build(folder: Path, n_faces: int) -> None:
@@ -68,7 +68,7 @@ def measure(folder: Path) -> None:
         result = analyse(db, 1)
         print(f"  {label}: {time.process_time() - started:.1f} CPU s. {result}")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"  peak memory {peak:.0f} MB, longest write {1000 * db.longest_write:.0f} ms")
+    print(f"  peak memory {peak:.0f} MB, longest write {1000 * db.longest_write:.0f} CPU ms")
 
     admin = signed_in(create_app(db), "admin")
     for tab in ("", "/raters", "/raters/1", "/ratings", "/faces", "/participants"):

@@ -10,6 +10,8 @@ from agelens.services import queue
 from agelens.services.analysis import stored
 from agelens.services.paging import Page, page_of
 
+PAGE_SIZE = 50
+
 # PostgreSQL cannot compare JSON, but both databases can compare its text.
 FLAGGED = func.coalesce(cast(RaterStatistics.flags, Text), "{}") != "{}"
 
@@ -36,18 +38,18 @@ def raters(
             Rater.participant_id.icontains(search, autoescape=True)
             | (cast(Rater.id, Text) == search.removeprefix("r"))
         )
-    return page_of(session, query, page)
+    return page_of(session, query, page, PAGE_SIZE)
 
 
 def ratings_of(session: Session, rater_id: int, *, page: int = 1) -> Page:
     theirs = _ratings().where(Trial.rater_id == rater_id).order_by(Trial.position, Trial.id)
-    return page_of(session, theirs, page)
+    return page_of(session, theirs, page, PAGE_SIZE)
 
 
 def excluded_ratings(session: Session, study_id: int, *, page: int = 1) -> Page:
     """Those left out one by one, here or in the table that they came from."""
     singly = (Trial.study_id == study_id) & Trial.excluded.in_(("admin", "import"))
-    return page_of(session, _ratings().where(singly).order_by(Trial.id.desc()), page)
+    return page_of(session, _ratings().where(singly).order_by(Trial.id.desc()), page, PAGE_SIZE)
 
 
 def slips(session: Session, study_id: int) -> tuple[int, list[tuple[Any, int]]]:
@@ -78,7 +80,7 @@ def unratable_faces(session: Session, study_id: int, *, page: int = 1) -> Page:
         .where(QueueEntry.study_id == study_id, QueueEntry.skips > 0)
         .order_by(QueueEntry.skips.desc(), Face.id)
     )
-    return page_of(session, query, page)
+    return page_of(session, query, page, PAGE_SIZE)
 
 
 def _ratings() -> Select[*tuple[Any, ...]]:
