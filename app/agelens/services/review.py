@@ -1,8 +1,5 @@
 """Checking what the detector made of each photo, and correcting it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from math import ceil
 from unicodedata import normalize
 
 from sqlalchemy import ColumnElement, delete, func, select, true
@@ -11,6 +8,7 @@ from sqlalchemy.orm import Session
 from agelens.db.tables import Face, FeatureVector
 from agelens.errors import Conflict, InvalidInput, NotFound
 from agelens.services import audit, jobs, queue, studies
+from agelens.services.paging import Page, page_of
 
 PAGE_SIZE = 48
 LISTS: dict[str, ColumnElement[bool]] = {
@@ -21,13 +19,6 @@ LISTS: dict[str, ColumnElement[bool]] = {
 }
 
 
-@dataclass(frozen=True)
-class Listing:
-    faces: Sequence[Face]
-    page: int
-    pages: int
-
-
 def counts(session: Session, study_id: int) -> dict[str, int]:
     """How many faces each of LISTS has."""
     totals = select(*(func.count(Face.id).filter(test) for test in LISTS.values()))
@@ -36,20 +27,14 @@ def counts(session: Session, study_id: int) -> dict[str, int]:
     )
 
 
-def listing(
-    session: Session, study_id: int, *, show: str, search: str = "", page: int = 1
-) -> Listing:
-    """One page of a list, in the order of import. A page past the end is the last one."""
+def listing(session: Session, study_id: int, *, show: str, search: str = "", page: int = 1) -> Page:
+    """One page of a list, in the order of import."""
     if show not in LISTS:
         raise InvalidInput(f"The list must be one of: {', '.join(LISTS)}.")
     query = select(Face).where(Face.study_id == study_id, LISTS[show])
     if search:
         query = query.where(Face.name.icontains(normalize("NFC", search), autoescape=True))
-    total = session.scalar(query.with_only_columns(func.count(Face.id))) or 0
-    pages = max(1, ceil(total / PAGE_SIZE))
-    page = min(max(page, 1), pages)
-    faces = session.scalars(query.order_by(Face.id).offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE))
-    return Listing(faces.all(), page, pages)
+    return page_of(session, query.order_by(Face.id), page, PAGE_SIZE)
 
 
 def use_whole_photo(

@@ -1,6 +1,8 @@
 """Any supported picture file to one upright 8-bit sRGB picture."""
 
+import threading
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
@@ -16,6 +18,9 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")  # MPO o
 # Instruments save 8, 10 or 12 bits in a 16-bit file, which would look black at its full range.
 WHITE_LEVELS = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**16 - 1)
 TOO_MANY_PIXELS = f"The picture is past the limit of {MAX_PIXELS // 10**6} megapixels."
+# Only JPEG decodes at a reduced size. The largest of the rest take gigabytes, so they take turns.
+HUGE_PIXELS = 50_000_000
+_decoding_huge = threading.Lock()
 
 pillow_heif.register_heif_opener()
 # Pillow only warns at its limit, and refuses at twice that. `decode` refuses in between.
@@ -58,11 +63,12 @@ def _decode(data: bytes, longest_side: int) -> Decoded:
         # A JPEG decodes several times faster at 1/2, 1/4 or 1/8 size. Falling a little short of
         # the size wanted lets a phone's 4,032 pixels halve, with no resampling afterwards.
         image.draft(None, (int(0.9 * scale * image.width) + 1, int(0.9 * scale * image.height) + 1))
-    image.load()
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    profile = image.info.get("icc_profile")
-    image = _opaque(_eight_bit(image))
-    image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
+    with _decoding_huge if image.width * image.height > HUGE_PIXELS else nullcontext():
+        image.load()
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        profile = image.info.get("icc_profile")
+        image = _opaque(_eight_bit(image))
+        image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     return Decoded(
         _upright(_srgb(image, profile), orientation), reduced=scale < 1, bare_jpeg=bare_jpeg
     )
