@@ -87,6 +87,12 @@ def test_validation_turns_the_manifold_term_on_where_unlabelled_rows_show_the_wa
     assert tuned.score(spiral[20:], turn[20:]) > plain.score(spiral[20:], turn[20:])
 
 
+@pytest.mark.parametrize("wrong", [{"sigma": 0}, {"lam": 0}, {"mu": -1}])
+def test_a_senseless_parameter_is_refused(wrong):
+    with pytest.raises(ValueError, match="must be positive"):
+        ManifoldRegressor(**wrong).fit(*_problem())
+
+
 @parametrize_with_checks(
     [ManifoldRegressor()],
     expected_failed_checks=lambda _: {

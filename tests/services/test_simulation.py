@@ -49,7 +49,7 @@ def test_designs_are_compared_and_one_too_small_is_named(db):
     small, large, everything = comparison.outcomes
     assert [outcome.ratings for outcome in comparison.outcomes] == [20, 200, 480]
     assert small.wmse > max(large.wmse, everything.wmse)
-    assert comparison.skipped[1].startswith("Left out paper with 200 ratings. Too few ratings")
+    assert comparison.skipped[1].startswith("Left out paper with 200 ratings")
 
 
 def test_a_thinly_rated_study_cannot_be_replayed(db):

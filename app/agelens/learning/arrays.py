@@ -1,11 +1,12 @@
 """Array types, and the seeded sampling that keeps every step linear in the size of the pool."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]  # features are single precision, and the rest double
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 

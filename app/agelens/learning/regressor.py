@@ -86,6 +86,8 @@ class ManifoldRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         Rows with one value of `groups` share a fold. Tuning looks at the first output only.
         """
+        if any(v is not None and v <= 0 for v in (self.sigma, self.lam)) or (self.mu or 0) < 0:
+            raise ValueError("sigma and lam must be positive, and mu must not be negative.")
         x, labels = validate_data(self, X, y, dtype=PRECISIONS, y_numeric=True, multi_output=True)
         weights = _check_sample_weight(sample_weight, x, dtype=np.float64, ensure_non_negative=True)
         groups = np.arange(len(x)) if groups is None else np.asarray(groups)

@@ -42,7 +42,7 @@ class Report:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        nested = {
+        nested: dict[str, Any] = {
             "overall": Score(**values["overall"]),
             "panel": values["panel"] and Score(**values["panel"]),
             "brackets": [Score(**score) for score in values["brackets"]],

@@ -56,5 +56,5 @@ def score(residuals: Residuals, seed: int, rows: Ints | None = None) -> list[Sco
             mae, wmse, raw_mae = np.quantile(
                 occupied[:, :3] / occupied[:, 3:4], [0.5, 0.025, 0.975], axis=0
             ).T.tolist()
-            scores.append(Score(label, n_faces, *mae, *wmse, raw_mae[0]))
+            scores.append(Score(label, n_faces, *[*mae, *wmse, raw_mae[0]]))
     return scores

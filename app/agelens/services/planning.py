@@ -114,10 +114,10 @@ def _wanted(session: Session, study: Study) -> int:
     entries = entries.where(QueueEntry.study_id == study.id)
 
     def unqueued_faces() -> bool:
-        known = exists().where(QueueEntry.face_id == Face.id)
-        known |= exists().where(Trial.face_id == Face.id, COUNTED)
+        queued = exists().where(QueueEntry.face_id == Face.id)
+        rated = exists().where(Trial.face_id == Face.id, COUNTED)
         usable = (Face.study_id == study.id) & ~Face.excluded & Face.check_age.is_(None)
-        return session.scalar(select(Face.id).where(usable, ~known).limit(1)) is not None
+        return session.scalar(select(Face.id).where(usable, ~queued, ~rated).limit(1)) is not None
 
     if study.design == "paper":
         if session.scalar(entries.where(QueueEntry.priority == BY_HAND)):

@@ -43,7 +43,7 @@ def simulate(
         ),
     ] = None,
     budget: Annotated[
-        list[int] | None, typer.Option(help="Ratings. Repeat it for several (300, 650, 2000).")
+        list[int] | None, typer.Option(help="Ratings. Repeat it for several (400, 650, 2000).")
     ] = None,
     seeds: Annotated[
         int | None, typer.Option(help="Replays of each design and budget (3).")

@@ -83,7 +83,8 @@ def compare(experiment: Experiment, plan: Plan, *, progress: Progress = silent) 
                 progress((done + seed / seeds) / len(cases), f"Replaying {name}")
                 runs.append(_over_folds(experiment, design, budget or 0, seed))
         except NotEnoughData as error:
-            skipped.append(f"Left out {name}. {error}")
+            skipped.append(f"Left out {name}, which gives too little to train on.")
+            problem = error
             continue
         ratings, faces, mae, wmse, epsilon, coverage = np.mean(runs, axis=0).tolist()
         spread = float(np.std([run[3] for run in runs], ddof=1)) if seeds > 1 else None
@@ -93,7 +94,7 @@ def compare(experiment: Experiment, plan: Plan, *, progress: Progress = silent) 
             )
         )
     if not outcomes:
-        raise NotEnoughData(" ".join(skipped))
+        raise NotEnoughData(f"No design gave enough to train on. {problem}")
     source, folds = experiment.source, len(np.unique(experiment.fold))
     return Comparison(len(source.features), len(source.age), folds, seeds, outcomes, skipped)
 
@@ -104,5 +105,5 @@ def _over_folds(experiment: Experiment, design: str, budget: int, seed: int) -> 
         bought = collect(pool, design, budget, seed)
         fit = fit_study(pool.features, *bought.labels(), options_of(design, seed))
         scores = experiment.scores(test, fit.model(pool.features).predict(test.features))
-        rows.append([len(bought.age), np.count_nonzero(bought.count), *scores])
+        rows.append(np.r_[len(bought.age), np.count_nonzero(bought.count), scores])
     return np.mean(rows, axis=0)

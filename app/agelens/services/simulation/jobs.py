@@ -27,7 +27,7 @@ class Plan(BaseModel):
         ["learn", "paper", "random"], min_length=1, max_length=len(DESIGNS)
     )
     budgets: list[Annotated[int, Field(ge=1, le=1_000_000)]] = Field(
-        [300, 650, 2000], min_length=1, max_length=12
+        [400, 650, 2000], min_length=1, max_length=12
     )
     seeds: int = Field(3, ge=1, le=50)
 
