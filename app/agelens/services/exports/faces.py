@@ -6,6 +6,7 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from agelens.db.tables import RATED, Face, FaceStatistics, ModelRun, Photo, Prediction, Study, Trial
+from agelens.estimate import probability_column
 from agelens.learning.age_groups.bounds import AgeGroups
 from agelens.services.analysis import stored
 from agelens.services.exports.columns import Column, FaceRow, Table, added
@@ -28,7 +29,10 @@ def faces(session: Session, study: Study, wanted: Wanted) -> Table:
         ]
 
     more = [
-        *(_probability_column(label) for label in groups),
+        *(
+            Column(probability_column(g), float, f"The probability of age group {g}.")
+            for g in groups
+        ),
         *(Column(name, str, "From the metadata.") for name in extras),
     ]
     found = in_batches(session, _query(study.id, run_id), Face.id, wanted)
@@ -89,11 +93,6 @@ def _group_labels(session: Session, run_id: int | None) -> tuple[str, ...]:
     """The run's own groups: the study's may have changed since."""
     report = session.scalar(select(ModelRun.group_report).where(ModelRun.id == run_id))
     return AgeGroups(tuple(report["bounds"])).labels if report else ()
-
-
-def _probability_column(label: str) -> Column:
-    name = f"p_{label.replace('-', '_').replace('+', '_up')}"
-    return Column(name, float, f"The probability of the age group {label}.")
 
 
 def _metadata_names(session: Session, study_id: int) -> list[str]:
