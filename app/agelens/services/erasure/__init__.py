@@ -1,0 +1,1 @@
+"""Removing a photo, a rater or a study for good."""
