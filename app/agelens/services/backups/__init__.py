@@ -1,0 +1,1 @@
+"""A whole installation as one file: a SQLite database, whichever database it came from."""
