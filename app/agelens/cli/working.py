@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agelens.cli import context
+from agelens.errors import Unavailable
+from agelens.services import job_runs
 
 _SECONDS_TO_STOP = 8
 _SECONDS_BEFORE_RESTART = 2
@@ -32,6 +34,12 @@ def work(*, attached: bool) -> None:
         worker.work(db, stop)
     # A job may be deep in a computation. It has been handed back, and is safe to cut off.
     os._exit(0)
+
+
+def check() -> None:
+    with context.database() as db, db.read() as session:
+        if not job_runs.has_live_worker_here(session):
+            raise Unavailable("No worker on this machine is alive.")
 
 
 @contextmanager

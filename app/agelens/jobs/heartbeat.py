@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,7 +15,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def alive(db: Database) -> Iterator[str]:
     """Yields the id under which this process may claim jobs."""
-    worker_id, stop = uuid.uuid4().hex, threading.Event()
+    worker_id, stop = job_runs.new_worker_id(), threading.Event()
 
     def beat() -> None:
         with db.write() as session:

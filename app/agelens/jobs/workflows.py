@@ -1,13 +1,16 @@
 """The DBOS workflows. They carry ids alone: the state of a job lives in our own table."""
 
 import threading
+import time
+from contextlib import suppress
 from functools import partial
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
+from sqlalchemy.exc import DBAPIError
 
 from agelens.db.database import Database
 from agelens.db.tables import Job
-from agelens.errors import UserError
+from agelens.errors import Unavailable, UserError
 from agelens.jobs import handlers
 from agelens.services import features, job_runs
 from agelens.services.job_runs import Run
@@ -73,10 +76,23 @@ def run_job(job_id: int, attempt: int) -> None:
     run = Run(job_id, attempt)
     with _db.write() as session:
         job = job_runs.claim(session, run, DBOS.executor_id)
-    if job is not None:
-        handlers.perform(
-            _db, job, handler=partial(_fan_out, run) if job.kind == "features" else None
-        )
+    if job is None:
+        return
+    handler = partial(_fan_out, run) if job.kind == "features" else None
+    try:
+        handlers.perform(_db, job, handler=handler)
+    except (Unavailable, DBAPIError):
+        _fail_once_possible(run)
+
+
+def _fail_once_possible(run: Run) -> None:
+    """Its worker lives on, so nobody else would ever end the job."""
+    while True:
+        time.sleep(1)
+        with suppress(Unavailable, DBAPIError), _db.write() as session:
+            reason = "The database was out of reach, or its disk was full."
+            job_runs.end(session, run, "failed", reason)
+            return
 
 
 def _fan_out(run: Run, db: Database, study_id: int, *, progress: Progress) -> None:

@@ -1,9 +1,11 @@
 """A job's life in a worker's hands: claimed, reported on, ended, or taken from a dead worker."""
 
+import socket
+import uuid
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from agelens.clock import now
@@ -71,6 +73,15 @@ def end(session: Session, run: Run, state: str, message: str) -> None:
             job.progress = 1.0
 
 
+def new_worker_id() -> str:
+    return f"{socket.gethostname()}/{uuid.uuid4().hex}"
+
+
+def has_live_worker_here(session: Session) -> bool:
+    here = Worker.id.startswith(f"{socket.gethostname()}/", autoescape=True)
+    return session.scalar(select(Worker.id).where(here, _is_alive()).limit(1)) is not None
+
+
 def beat(session: Session, worker_id: str) -> None:
     session.merge(Worker(id=worker_id, seen_at=now()))
 
@@ -83,14 +94,17 @@ def retire(session: Session, worker_id: str) -> None:
     session.merge(Worker(id=worker_id, seen_at=datetime(2000, 1, 1)))
 
 
-def forget_dead_workers(session: Session) -> list[str]:
-    silent = delete(Worker).where(Worker.seen_at <= now() - jobs.WORKER_SILENCE)
-    return list(session.scalars(silent.returning(Worker.id)))
+def dead_workers(session: Session) -> list[str]:
+    return list(session.scalars(select(Worker.id).where(~_is_alive())))
+
+
+def forget(session: Session, worker_ids: list[str]) -> None:
+    session.execute(delete(Worker).where(Worker.id.in_(worker_ids), ~_is_alive()))
 
 
 def reclaim(session: Session) -> None:
     """Take jobs back from workers that have fallen silent."""
-    live = select(Worker.id).where(Worker.seen_at > now() - jobs.WORKER_SILENCE)
+    live = select(Worker.id).where(_is_alive())
     orphans = select(Job).where(Job.state == "running", Job.worker_id.not_in(live))
     for job in session.scalars(orphans.with_for_update()):
         job.workers_lost += 1
@@ -99,6 +113,10 @@ def reclaim(session: Session) -> None:
         else:
             job.state, job.finished_at = "failed", now()
             job.message = f"{job.workers_lost} workers died on this job. Is there enough memory?"
+
+
+def _is_alive() -> ColumnElement[bool]:
+    return Worker.seen_at > now() - jobs.WORKER_SILENCE
 
 
 def _current(session: Session, run: Run, state: str) -> Job | None:

@@ -20,8 +20,16 @@ def serve(
 
 
 @app.command()
-def worker(attached: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
+def worker(
+    check: Annotated[
+        bool, typer.Option("--check", help="Only fail unless a worker on this machine is alive.")
+    ] = False,
+    attached: Annotated[bool, typer.Option(hidden=True)] = False,
+) -> None:
     """Run a background worker, for imports, features, statistics and training."""
     from agelens.cli import working
 
-    working.work(attached=attached)
+    if check:
+        working.check()
+    else:
+        working.work(attached=attached)
