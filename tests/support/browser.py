@@ -44,3 +44,9 @@ def staff_page(browser, url, db, role="admin", *, studies=(), **options):
     token = token_for(db, "session", role, studies=studies)
     page.context.add_cookies([{"name": SESSION_COOKIE, "value": token, "url": url}])
     return page
+
+
+def type_age(page, age):
+    """As a rater does: once the face is there, into whatever has the focus."""
+    page.locator("#face img").wait_for()
+    page.keyboard.type(f"{age}\n")

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event, make_url
@@ -43,7 +43,9 @@ class Database:
             if not self.path.exists():
                 self.path.touch(mode=0o600)
             event.listen(self.engine, "connect", _configure_sqlite)
-        self._writer_in_process = threading.Lock()
+        # Writers wait here. SQLite's own waiting sleeps for up to 100 ms at a time, and on
+        # PostgreSQL writers that wait for a row would take the connections that readers need.
+        self._turn_to_write = threading.Lock() if self.is_sqlite else threading.Semaphore(8)
 
     @property
     def path(self) -> Path:
@@ -65,7 +67,7 @@ class Database:
     def write(self) -> Iterator[Session]:
         """A transaction that is on disk when the block ends. Keep it short, and never nest it."""
         try:
-            with self._turn_to_write(), self.engine.begin() as connection:
+            with self._turn_to_write, self.engine.begin() as connection:
                 if self.is_sqlite:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 with _session(connection) as session:
@@ -78,10 +80,6 @@ class Database:
                     "before is intact. Free some space and try again."
                 ) from error
             raise
-
-    def _turn_to_write(self) -> AbstractContextManager[object]:
-        # SQLite's own waiting sleeps for up to 100 ms at a time; a lock wakes the next at once.
-        return self._writer_in_process if self.is_sqlite else nullcontext()
 
     def close(self) -> None:
         self.engine.dispose()

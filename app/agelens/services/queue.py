@@ -85,6 +85,12 @@ def reconcile(session: Session, study: Study, faces: Faces | None = None) -> Non
     )
 
 
+def recount(session: Session, study_id: int, faces: Faces) -> None:
+    """For a change that is made in batches, each of which touches a few faces."""
+    lock(session, study_id)
+    _recount(session, QueueEntry.face_id.in_(faces))
+
+
 def _queue_every_face(session: Session, study: Study) -> None:
     settings, in_study = study.settings, QueueEntry.study_id == study.id
     if settings.interval_width is None:

@@ -73,7 +73,9 @@ def _wants_training(session: Session, study: Study) -> bool:
     summary = stored.get(session, study.id, "summary")
     if summary.value is None or summary.value["n_ratings"] < _FEWEST_RATINGS_TO_TRAIN:
         return False
-    finished = select(ModelRun).where(ModelRun.study_id == study.id, ModelRun.state != "building")
+    finished = select(ModelRun).where(
+        ModelRun.study_id == study.id, ModelRun.state.not_in(("building", "abandoned"))
+    )
     run = session.scalar(finished.order_by(ModelRun.id.desc()).limit(1))
     if run is None or summary.value["n_ratings"] >= run.n_ratings * (1 + _GROWTH_TO_RETRAIN):
         return True

@@ -14,10 +14,12 @@ from agelens.assets import STATIC
 from agelens.db.database import Database
 from agelens.web import api, failures, routes
 from agelens.web.access import API_PREFIX
+from agelens.web.api.schemas import Problem
 from agelens.web.cors import ApiCors
 from agelens.web.guard import Guard
 
 MAX_BODY_BYTES = 1024 * 1024  # routes that take files state their own limit
+_REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "Refused"}}
 
 
 class VersionedFiles(StaticFiles):
@@ -33,7 +35,6 @@ def create_app(db: Database) -> FastAPI:
     app = FastAPI(
         title="AgeLens",
         version=metadata.version("agelens"),
-        root_path=db.config.root_path,
         openapi_url=f"{API_PREFIX}/openapi.json",
         docs_url=None,  # FastAPI's own pages load their scripts from a third party
         redoc_url=None,
@@ -44,7 +45,7 @@ def create_app(db: Database) -> FastAPI:
     app.state.db = db
     failures.install(app)
     for router in _routers(api):
-        app.include_router(router, prefix=API_PREFIX)
+        app.include_router(router, prefix=API_PREFIX, responses=_REFUSALS)
     for router in _routers(routes):
         app.include_router(router, include_in_schema=False)
     app.mount("/static", VersionedFiles(directory=STATIC))

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from agelens import errors
 from agelens.services.validation import describe
 from agelens.web.access import API_PREFIX
-from agelens.web.pages import redirect, render
+from agelens.web.pages import path_of, redirect, render
 
 _STATUS = {
     errors.TooLarge: 413,
@@ -36,7 +36,7 @@ def install(app: FastAPI) -> None:
 
 
 def wants_json(request: Request) -> bool:
-    return _path(request).startswith(f"{API_PREFIX}/")
+    return path_of(request).startswith(f"{API_PREFIX}/")
 
 
 def status_of(error: errors.UserError) -> int:
@@ -47,7 +47,7 @@ def respond_to_user_error(request: Request, error: errors.UserError) -> Response
     status = status_of(error)
     if status == 401 and not wants_json(request):
         is_page = request.method == "GET" and "hx-request" not in request.headers
-        return redirect(request, "/sign-in", next=_path(request) if is_page else None)
+        return redirect(request, "/sign-in", next=path_of(request) if is_page else None)
     response = _respond(request, status, str(error))
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
@@ -81,7 +81,3 @@ def _respond(request: Request, status: int, message: str) -> Response:
         return response
     title = HTTPStatus(status).phrase.capitalize() if status != 422 else "That did not work"
     return render(request, "error.html", status=status, title=title, message=message)
-
-
-def _path(request: Request) -> str:
-    return request.scope["path"].removeprefix(request.app.root_path)

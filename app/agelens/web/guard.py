@@ -31,6 +31,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
+        scope["root_path"] = self.root
         if not f"{scope['path']}/".startswith(f"{self.root}/"):  # the proxy took the sub-path off
             scope["path"] = self.root + scope["path"]
 

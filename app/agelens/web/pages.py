@@ -43,20 +43,29 @@ def render(request: Request, template: str, *, status: int = 200, **context: Any
     notice = unquote(request.cookies.get(_NOTICE_COOKIE, "")) if is_page else ""
     shared = {
         "request": request,
-        "path": request.scope["path"].removeprefix(request.app.root_path),
+        "path": path_of(request),
         "user": getattr(request.state, "user", None),
         "notice": notice,
     }
-    html = environment(request.app.root_path).get_template(template).render(shared | context)
+    html = environment(root_of(request)).get_template(template).render(shared | context)
     response = HTMLResponse(html, status)
     if notice:
         set_cookie(request, response, _NOTICE_COOKIE, "", timedelta(0))
     return response
 
 
+def root_of(request: Request) -> str:
+    """The sub-path that the application is served under, or an empty string."""
+    return request.scope["root_path"]
+
+
+def path_of(request: Request) -> str:
+    return request.scope["path"].removeprefix(root_of(request))
+
+
 def url(request: Request, *parts: object, **query: object) -> str:
     """`url(request, "/studies", 3, "faces", page=2)`, below the sub-path if there is one."""
-    return _address(request.app.root_path, *parts, **query)
+    return _address(root_of(request), *parts, **query)
 
 
 def public_url(request: Request) -> str:
@@ -83,7 +92,7 @@ def set_cookie(
         name,
         value,
         max_age=int(life.total_seconds()),
-        path=request.app.root_path or "/",
+        path=root_of(request) or "/",
         secure=public_url(request).startswith("https:"),
         httponly=True,
         samesite="lax",  # "strict" would drop it on arrival from a panel's site

@@ -20,7 +20,8 @@ class ModelRun(Base):
 
     id: Mapped[Id]
     study_id: Mapped[int] = mapped_column(owned_by("studies"), index=True)
-    # building (its rows are still being written), ready, or erased (only its scores remain)
+    # building (its rows are still being written), abandoned (by a dead job), ready,
+    # or with only its scores left: pruned (for its age) or erased (it held an erased face)
     state: Mapped[str] = mapped_column(default="building")
     active: Mapped[bool] = mapped_column(default=False)
     job_id: Mapped[int | None]  # so that a job run again replaces its own attempt

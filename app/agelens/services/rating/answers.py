@@ -13,13 +13,13 @@ from agelens.services.rating.seat import Seat
 
 _Earlier = aliased(Trial)
 _OWN_TRIAL = select(Trial.face_id, Trial.kind, Trial.state, Trial.position, Trial.excluded).where(
-    Trial.id == bindparam("trial"), Trial.rater_id == bindparam("rater")
+    Trial.id == bindparam("trial"), Trial.rater_id == bindparam("rater"), Trial.import_id.is_(None)
 )
 _AMEND = update(Trial).where(Trial.id == bindparam("trial"))
 _SAVE = _AMEND.values(
     previous_face_id=select(_Earlier.face_id)
     .where(_Earlier.rater_id == bindparam("rater"), _Earlier.position == bindparam("before"))
-    .where(_Earlier.rated_at.is_not(None))
+    .where(_Earlier.rated_at.is_not(None), _Earlier.import_id.is_(None))
     .limit(1)
     .scalar_subquery()
 )

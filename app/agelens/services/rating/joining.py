@@ -50,7 +50,12 @@ def rater_of(session: Session, token: str) -> Rater | None:
     return session.scalar(with_token)
 
 
-def known_participant(session: Session, study_id: int, recruit: Recruit) -> Rater | None:
+def has_come_before(session: Session, study_id: int, recruit: Recruit) -> bool:
+    rater = _with_id(session, study_id, recruit)
+    return rater is not None and rater.invitation_id is not None
+
+
+def _with_id(session: Session, study_id: int, recruit: Recruit) -> Rater | None:
     if recruit.participant_id is None:
         return None
     same = select(Rater).filter_by(study_id=study_id, participant_id=recruit.participant_id)
@@ -74,25 +79,22 @@ def join(session: Session, code: str, recruit: Recruit) -> tuple[Rater, str]:
     study = queue.lock(session, invitations.by_code(session, code).study_id)
     session.expire_all()  # the invitation may have been revoked before the lock was had
     invitation = invitations.by_code(session, code)
-    if rater := known_participant(session, study.id, recruit):
+    # One known only from an imported table is the same rater, but has agreed to nothing here.
+    rater = _with_id(session, study.id, recruit) or Rater(study_id=study.id, source="link")
+    if rater.invitation_id is not None:
         audit.record(
             session, actor=audit.SYSTEM, action="rater resumed", study_id=study.id, rater=rater.id
         )
         return rater, _open_session(session, rater)
-    rater = Rater(
-        study_id=study.id,
-        source="link",
-        invitation_id=invitation.id,
-        participant_id=recruit.participant_id,
-        panel_ids=dict(recruit.other_ids),
-        stage=path.first_stage(study.settings),
-    )
+    rater.participant_id, rater.panel_ids = recruit.participant_id, dict(recruit.other_ids)
+    rater.stage = path.first_stage(study.settings)
     try:
         check_admission(session, invitation, study)
     except (Conflict, Forbidden):
         if recruit.participant_id is None:
             raise
         path.end(rater, "no_work")  # a paid recruit leaves with a code, whatever happens
+    rater.invitation_id = invitation.id
     return rater, _open_session(session, rater)
 
 

@@ -28,6 +28,7 @@ _SHOWABLE = (
         Trial,
         (Trial.id == bindparam("trial"))
         & (Trial.rater_id == Rater.id)
+        & Trial.import_id.is_(None)
         & ((Trial.state == "reserved") | _IS_LAST_ANSWER),
     )
     .where(OF_TOKEN)

@@ -15,6 +15,7 @@ from agelens.services.rating.dealing import Hand
 from agelens.services.rating.seat import UNKNOWN_TOKEN
 from agelens.web.access import API_PREFIX, PUBLIC, Db, RowId, Token, client_address
 from agelens.web.cors import STATUS_HEADER
+from agelens.web.pages import root_of
 
 router = APIRouter(tags=["Rating"])
 _LONGEST_RESPONSE_MS = 2**31 - 1
@@ -79,7 +80,7 @@ def describe_hand(hand: Hand, image_url: Callable[[int], str]) -> Current | None
 
 
 def trial_image_url(request: Request) -> Callable[[int], str]:
-    return f"{request.app.root_path}{API_PREFIX}/trial/{{}}/image".format
+    return f"{root_of(request)}{API_PREFIX}/trial/{{}}/image".format
 
 
 def hand_response(hand: Hand, image_url: Callable[[int], str]) -> Response:

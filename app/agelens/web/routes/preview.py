@@ -1,6 +1,7 @@
 """The rater's path for staff to try. Nothing here writes to the database."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from fastapi import APIRouter, Request, Response
 
@@ -45,7 +46,7 @@ def show(request: Request, study: ReadableStudy, db: Db, stage: str = "") -> Res
 @router.post("")
 def go_on(request: Request, study: ReadableStudy, form: Submitted) -> Response:
     stages = path.stages(study.settings)
-    following = dict(zip(stages, stages[1:], strict=False)).get(form.stage, "done")
+    following = dict(pairwise(stages)).get(form.stage, "done")
     declined = form.reply(study.settings).consent is False
     return redirect(
         request, "/studies", study.id, "preview", stage="done" if declined else following

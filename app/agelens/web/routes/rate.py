@@ -53,7 +53,7 @@ def arrive(request: Request, db: Db, code: str) -> Response:
             return redirect(request, "/rate", study.id)
         try:
             joining.check_admission(session, invitation, study)
-            is_new = joining.known_participant(session, study.id, recruit) is None
+            is_new = not joining.has_come_before(session, study.id, recruit)
         except UserError:
             if recruit.participant_id is None:
                 raise
