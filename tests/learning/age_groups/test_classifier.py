@@ -10,10 +10,10 @@ from agelens.learning.age_groups.tuning import person_folds
 
 
 def interleaved_modes(n, seed):
-    """Three groups of six modes each, scattered at random among each other in 200 dimensions."""
-    mode = np.arange(n) % 18
+    """Three groups of eight modes each, scattered among each other at random in 200 dimensions."""
+    mode = np.arange(n) % 24
     layout = np.random.default_rng(0)
-    centres = layout.normal(size=(18, 3)) @ layout.normal(size=(3, 200))
+    centres = layout.normal(size=(24, 3)) @ layout.normal(size=(3, 200))
     return centres[mode] + np.random.default_rng(seed).normal(size=(n, 200)), mode % 3
 
 

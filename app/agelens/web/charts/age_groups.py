@@ -35,6 +35,8 @@ def confusion(session: Session, study: Study, *, kind: str = "") -> Chart:
     ]
     own = f"Group by {report.source} age"
     columns = {"group": own, "predicted": "Predicted", "faces": "Faces", "percent": "% of group"}
+    tilt = {"expr": f"width < {42 * len(labels)} ? -60 : 0"}
+    every_label = {"labelOverlap": False, "labelAngle": tilt}
     # Shading by opacity keeps the counts legible in either theme.
     shade = quantity("percent", scale={"domain": [0, 100], "range": [0.03, 0.65]}, legend=None)
     return Chart(
@@ -45,7 +47,7 @@ def confusion(session: Session, study: Study, *, kind: str = "") -> Chart:
         ),
         spec={
             "encoding": {
-                "x": category("predicted", "Predicted group"),
+                "x": category("predicted", "Predicted group", axis=every_label),
                 "y": category("group", own),
                 "tooltip": tooltip(columns),
             },
@@ -80,7 +82,7 @@ def check(
     if chosen is None:
         raise NotEnoughData("No face has both ages that this check compares.")
     legal = ages.legal_age
-    names = f"Under {legal}, passed", f"{legal} or over, challenged"
+    names = f"Under {legal}, passed", f"{legal}+, challenged"
     last = min(max(legal + _YEARS_CHARTED, ages.challenge_age + 5), MAX_AGE)
     rows = [
         {
