@@ -18,12 +18,14 @@ from sqlalchemy import event
 from agelens.config import Config
 from agelens.db.database import Database
 from agelens.db.migrate import open_database
+from agelens.services.intake.sources import from_paths, photo_files
 from agelens.services.models import history, storage
 from agelens.services.training import train
 from benchmarks.common import DATA
 
 STUDY_ID = 1
 PHOTOS = 30
+PHOTO_SOURCES = {"omi": "omi/images", "london": "london/photos.zip"}
 
 
 def build(config: Config, faces: int, rated: int) -> None:
@@ -92,7 +94,8 @@ def predict(db: Database) -> None:
             return time.perf_counter() - began
 
         for dataset, faces in (("omi", "largest"), ("london", "largest"), ("omi", "as-is")):
-            first, *photos = map(Path.read_bytes, sorted((DATA / dataset).rglob("*.jpg"))[:PHOTOS])
+            with photo_files(from_paths([DATA / PHOTO_SOURCES[dataset]])) as files:
+                first, *photos = (file.read() for file in files[:PHOTOS])
             cold, cpu = seconds(first, faces), sum(process.cpu_times()[:2])
             times = [1000 * seconds(photo, faces) for photo in photos]
             cpu = 1000 * (sum(process.cpu_times()[:2]) - cpu) / len(photos)

@@ -143,10 +143,7 @@ def comparison(session: Session, study: Study, *, runs: str = "") -> Chart:
     models = {}
     for run_id in sorted(set(map(int, ids))):
         report = Report.from_json(history.get(session, study.id, run_id).scores)
-        models[f"Model {run_id} ({plural(report.n_ratings, 'rating')})"] = [
-            report.overall,
-            *report.brackets,
-        ]
+        models[f"Model {run_id}"] = [report.overall, *report.brackets]
     sentence = (
         "Held-out error with 95% intervals. Each model is scored on the faces that were rated "
         "when it was trained."
@@ -188,7 +185,9 @@ def _by_bracket(title: str, sentence: str, models: Mapping[str, Sequence[Score]]
     return replace(built, rows=sorted(built.rows, key=lambda row: order.get(row["group"], -1)))
 
 
-def _by_group(title: str, sentence: str, axis: str, models: Mapping[str, Sequence[Score]]) -> Chart:
+def _by_group(
+    title: str, sentence: str, heading: str, models: Mapping[str, Sequence[Score]]
+) -> Chart:
     """A point and an interval for each score. A lone model has the empty name."""
     rows = [
         {"group": score.label, "model": name, "faces": score.n_faces, **_row(score)}
@@ -196,9 +195,10 @@ def _by_group(title: str, sentence: str, axis: str, models: Mapping[str, Sequenc
         for score in scores
     ]
     named = "" not in models
-    columns = {"group": axis, **({"model": "Model"} if named else {}), "faces": "Faces"}
+    columns = {"group": heading, **({"model": "Model"} if named else {}), "faces": "Faces"}
     columns |= _SCORE_COLUMNS
-    encoding = {"x": category("group", axis), "color": {"value": ACCENT}}
+    every_label = {"labelOverlap": False, "labelLimit": 80}
+    encoding = {"x": category("group", heading, axis=every_label), "color": {"value": ACCENT}}
     if named:
         encoding["color"] = colours("model", list(models))
         encoding["xOffset"] = {"field": "model", "sort": list(models)}
