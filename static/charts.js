@@ -23,6 +23,7 @@ async function embed(plot, width, previous) {
   if (!plot.isConnected || drawn.get(plot).width !== width) return null; // overtaken while it waited
   const spec = { ...themed(plot.nextElementSibling.textContent), width };
   const result = await vegaEmbed(plot, spec, OPTIONS);
+  plot.querySelector("svg").setAttribute("aria-hidden", "true"); // the plot itself is the labelled image
   result.view.addEventListener("click", (_, item) => {
     if (item?.datum?.face_id) location.href = `${plot.dataset.faces}/${item.datum.face_id}`;
   });

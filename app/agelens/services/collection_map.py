@@ -30,11 +30,12 @@ class Status:
 def draw(db: Database, study_id: int, *, progress: Progress = silent) -> str:
     from agelens.learning.projection import project
 
+    with db.read() as session:
+        contents = _contents(session, study_id)  # first: a face added from here on may be missed
     features.ensure(db, study_id, progress=portion(progress, 0, 0.5))
     progress(0.5, "Laying out the faces")
     with db.read() as session:
         matrix = features.load_matrix(session, study_id)
-        contents = _contents(session, study_id)
     if (n_drawn := len(matrix.face_ids)) < FEWEST_FACES:
         raise NotEnoughData(f"A map needs {FEWEST_FACES} faces, and there are {n_drawn}.")
     positions, cluster = project(matrix.vectors)

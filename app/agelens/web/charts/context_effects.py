@@ -13,7 +13,7 @@ from agelens.web.charts.theme import ACCENT
 from agelens.web.formats import plural
 
 _OWN_AGE, _PREVIOUS_FACE = "Own-age bias", "Pull of the previous face"
-_COLUMNS = {"value": "Years a decade", "low": "95% from", "high": "95% to", "p": "p"}
+_COLUMNS = {"value": "Years per decade", "low": "95% from", "high": "95% to", "p": "p"}
 
 
 @chart("own-age", _OWN_AGE)
@@ -43,7 +43,7 @@ def _effect(title: str, found: dict[str, Any], lead: str, above: str, below: str
     unclear = "The interval includes zero, so these ratings show no clear effect."
     verdict = above if effect["low"] > 0 else below if effect["high"] < 0 else unclear
     reach = 1.25 * max(-effect["low"], effect["high"], 0.1)
-    across = {"title": "Years of change a decade", "scale": {"domain": [-reach, reach]}}
+    across = {"title": "Years of change per decade", "scale": {"domain": [-reach, reach]}}
     bar = {"type": "rule", "color": ACCENT, "strokeWidth": 3, "strokeCap": "round"}
     return Chart(
         title,

@@ -42,7 +42,6 @@ def ages(session: Session, study: Study) -> Chart:
         _bars(columns, "from", "to", "faces", "Perceived age (years)"),
         rows,
         columns,
-        height=240,
     )
 
 

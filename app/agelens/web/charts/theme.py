@@ -40,7 +40,14 @@ CONFIG: dict[str, Any] = {
     "axisX": {"grid": False, "labelAngle": 0, "labelOverlap": True, "labelSeparation": 6},
     "axisY": {"domain": False},
     "axisXQuantitative": {"tickCount": {"expr": "ceil(width / 70)"}},
-    "legend": {**_TEXT, "titleFontWeight": 500, "orient": "top", "labelLimit": 220, "offset": 10},
+    "legend": {
+        **_TEXT,
+        "titleFontWeight": 500,
+        "orient": "top",
+        "labelLimit": 220,
+        "symbolOpacity": 1,
+        "offset": 10,
+    },
     "title": {
         "anchor": "start",
         "color": INK,

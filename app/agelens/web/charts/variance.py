@@ -13,7 +13,7 @@ from agelens.web.charts.chart import Chart, Row, Spec
 from agelens.web.charts.common import each_point, face_points, required, rests_on
 from agelens.web.charts.encoding import colours, quantity, tooltip
 from agelens.web.charts.registry import chart
-from agelens.web.charts.theme import ACCENT, FAINT, SECOND
+from agelens.web.charts.theme import ACCENT, MUTED, SECOND
 from agelens.web.formats import plural
 
 _TITLE = "Perception variance"
@@ -153,6 +153,6 @@ def _face_layer(count: int, age_title: str) -> Spec:
     shown = {"image": "Face", "age": age_title, "sd": "SD (years)", "n_ratings": "Ratings"}
     return {
         "transform": [{"filter": "isValid(datum.face_id)"}],
-        "mark": face_points(count, FAINT),
+        "mark": face_points(count, MUTED),
         "encoding": {"tooltip": tooltip(shown)},
     }
