@@ -43,7 +43,7 @@ def settle(db: Database, study_id: int) -> None:
         trials = session.scalars(select(Trial.id).where(Trial.import_id.in_(hidden))).all()
     for part in paced(db, len(faces)):
         with db.write() as session:
-            studies.data_changed(session, study_id, faces=faces[part])
+            queue.recount(session, study_id, faces[part])
     for part in paced(db, len(trials)):
         with db.write() as session:
             queue.lock(session, study_id)
