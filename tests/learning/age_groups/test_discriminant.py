@@ -33,3 +33,13 @@ def test_weights_on_the_kernel_give_what_weights_on_the_rows_gave():
     basis, weights = KernelBasis(features, rng), rng.normal(size=(40, 3))
     kernel = basis.landmarks.kernel(features) - basis.mean
     assert kernel @ basis.on_kernel(weights) == pytest.approx(basis.rows @ weights, abs=1e-4)
+
+
+@pytest.mark.parametrize("rank", [1, 3])
+def test_many_nearly_alike_faces_leave_the_kernel_usable(rank):
+    rng = np.random.default_rng(0)
+    features = (rng.normal(size=(1500, rank)) @ rng.normal(size=(rank, 4))).astype(np.float32)
+    basis = KernelBasis(features, rng)
+    kernel = basis.landmarks.kernel(features)
+    centred = kernel - kernel.mean(axis=0) - kernel.mean(axis=1, keepdims=True) + kernel.mean()
+    assert abs(basis.rows[:100] @ basis.rows.T - centred[:100]).max() < 0.01

@@ -14,7 +14,7 @@ from agelens.learning.age_groups.landmarks import Landmarks
 from agelens.learning.arrays import Floats, Ints, at_most, blocks
 
 MAX_LANDMARKS = 2500
-JITTER = 1e-3  # keeps the kernel matrix of duplicate photos positive definite in float32
+JITTER = 1e-3  # keeps the kernel matrix of duplicate photos positive definite
 
 
 class KernelBasis:
@@ -26,7 +26,7 @@ class KernelBasis:
         self.rows = np.empty((len(features), len(chosen)), np.float32)
         for block in blocks(len(features)):
             self.rows[block] = self.landmarks.kernel(features[block])
-        own = self.rows[chosen].astype(np.float64)
+        own = self.landmarks.own_kernel()
         own[np.diag_indices_from(own)] += JITTER
         self._root = cholesky(own.T, lower=True, overwrite_a=True).astype(np.float32)
         self.mean = self.rows.mean(axis=0, dtype=np.float64).astype(np.float32)

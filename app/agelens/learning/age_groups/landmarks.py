@@ -27,3 +27,8 @@ class Landmarks:
         """(n, d) -> (n, m)."""
         scaled = (features - self.centre) / self.length
         return gaussian(squared_distances(scaled, self.points.astype(np.float32)), 1)
+
+    def own_kernel(self) -> Floats:
+        """(m, m), exactly as stored and in double precision, or it is not positive semidefinite."""
+        exact = self.points.astype(np.float64)
+        return gaussian(squared_distances(exact, exact), 1)
