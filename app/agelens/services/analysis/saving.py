@@ -20,7 +20,7 @@ from agelens.db.tables import (
 from agelens.services import queue
 from agelens.services.analysis.snapshot import Snapshot
 
-BATCH = 1000
+BATCH = 500
 
 # The result whose revision is that of the newest analysis to have begun writing.
 _CLAIM = "analysis"

@@ -49,6 +49,7 @@ def ratings_of(session: Session, rater_id: int, *, page: int = 1) -> Page:
 def excluded_ratings(session: Session, study_id: int, *, page: int = 1) -> Page:
     """Those left out one by one, here or in the table that they came from."""
     singly = (Trial.study_id == study_id) & Trial.excluded.in_(("admin", "import"))
+    singly &= Trial.excluded.is_not(None)  # so that the partial index is seen to apply
     return page_of(session, _ratings().where(singly).order_by(Trial.id.desc()), page, PAGE_SIZE)
 
 
