@@ -50,8 +50,8 @@ def attached_worker() -> Iterator[None]:
 
     def supervise() -> None:
         while not stop.is_set():
-            # In a session of its own, so that Ctrl-C reaches the server alone, which stops it.
-            with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as child:
+            # In a group of its own, so that Ctrl-C reaches the server alone, which stops it.
+            with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as child:
                 while child.poll() is None and not stop.wait(0.5):
                     pass
                 try:

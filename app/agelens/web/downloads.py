@@ -21,7 +21,7 @@ from agelens.services.exports.export import Export
 from agelens.services.exports.formats import MEDIA_TYPES
 from agelens.web.pages import attachment
 
-_CHUNK_BYTES = 2**20
+_CHUNK_BYTES = 2**18
 _writers = ThreadPoolExecutor(4)  # each holds a connection: any more wait their turn
 
 
