@@ -25,6 +25,7 @@ def table(seed, n_faces, n_raters, filled=1.0, bias_sd=3):
     return face, rng.normal(looks[face] + bias[rater], 5), rater
 
 
+@pytest.mark.filterwarnings("ignore:The inplace keyword")  # inside pingouin
 @pytest.mark.parametrize(
     ("seed", "shape", "bias_sd"), [(0, (30, 5), 3), (1, (6, 12), 3), (3, (25, 3), 0)]
 )
