@@ -1,6 +1,7 @@
 """The faces that carry the discriminant's Gaussian kernels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -26,9 +27,13 @@ class Landmarks:
     def kernel(self, features: Floats) -> Floats:
         """(n, d) -> (n, m)."""
         scaled = (features - self.centre) / self.length
-        return gaussian(squared_distances(scaled, self.points.astype(np.float32)), 1)
+        return gaussian(squared_distances(scaled, self._single_precision), 1)
 
     def own_kernel(self) -> Floats:
         """(m, m), exactly as stored and in double precision, or it is not positive semidefinite."""
         exact = self.points.astype(np.float64)
         return gaussian(squared_distances(exact, exact), 1)
+
+    @cached_property
+    def _single_precision(self) -> Floats:
+        return self.points.astype(np.float32)

@@ -78,8 +78,8 @@ class AgeGroupModel:
             "weights": scorer.weights,
             "offset": scorer.offset,
             "biases": scorer.calibration.biases,
-            **vars(scorer.landmarks),
-            **vars(scorer.models),
+            **asdict(scorer.landmarks),
+            **asdict(scorer.models),
         }
         values = {
             "bounds": list(self.groups.bounds),
