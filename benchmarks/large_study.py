@@ -10,7 +10,9 @@ from agelens.config import Config
 from agelens.db.database import Database
 from agelens.db.migrate import open_database
 from agelens.db.tables.base import Base
+from agelens.services import collection_map
 from agelens.services.analysis.update import refresh
+from agelens.services.training import train
 from benchmarks.common import CACHE
 from tests.support.rich_study import add_rich_study
 
@@ -19,11 +21,13 @@ FACES, RATERS, RATINGS_EACH = 27_000, 5_000, 200
 
 
 def fill(db: Database) -> int:
-    """Add the study to any database and analyse it. Each rater also repeats one face."""
+    """Add the study to any database, with statistics, a model and a map. Raters repeat one face."""
     study = add_rich_study(
         db, n_faces=FACES, n_raters=RATERS, per_rater=RATINGS_EACH + 1, name=NAME
     )
+    train(db, study.id)
     refresh(db, study.id)
+    collection_map.draw(db, study.id)
     return study.id
 
 

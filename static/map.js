@@ -10,7 +10,7 @@ const count = points.id.length;
 const GRID = 9999;
 const MARGIN = 24;
 const SHADES = 24;
-const REACH = 14; // pixels from the pointer within which a face is found
+const REACH = 16; // pixels from the pointer within which a face is found
 const MOST_PICTURES = 80;
 const PICTURE = 44;
 const STATES = ["Not rated", "Queued", "Rated"];
@@ -61,7 +61,7 @@ const COLOURINGS = {
     const meaning = known(points.error).length
       ? "predicted minus perceived age, from models that never saw the face's ratings"
       : "the model's error, which none has until a model is trained";
-    return { meaning, ...ramp(points.error, -10, 10, ["series-3", "line", "second"], ["10 years too young", "10 too old"]) };
+    return { meaning, ...ramp(points.error, -10, 10, ["series-3", "neutral", "second"], ["10 years too young", "10 too old"]) };
   },
   state() {
     return { meaning: "whether they have been rated", ...categories(points.state, STATES, ["control-line", "second", "accent"]) };
@@ -78,12 +78,12 @@ function keyEntry([background, label, before]) {
 
 function recolour() {
   const { meaning, palette, shade, key } = COLOURINGS[choice.value]();
-  const unknown = { fill: colour("control-line"), faint: true, members: [] };
+  const unknown = { fill: colour("control-line"), small: true, members: [] };
   const shaded = palette.map((fill) => ({ fill, members: [] }));
   for (let index = 0; index < count; index++) (shaded[shade(index)] ?? unknown).members.push(index);
   // The rarest colours go on top, where the common ones cannot hide them.
   layers = [unknown, ...shaded.sort((a, b) => b.members.length - a.members.length)];
-  if (unknown.members.length) key.push([unknown.fill, "No figure"]);
+  if (unknown.members.length) key.push([`radial-gradient(${unknown.fill} 30%, transparent 38%)`, "No figure"]);
   document.getElementById("legend").replaceChildren(...key.map(keyEntry));
   document.getElementById("meaning").textContent = `${count.toLocaleString("en")} faces, coloured by ${meaning}.`;
   for (const link of card.querySelectorAll("a[download]")) link.search = `?colour=${choice.value}`;
@@ -110,19 +110,21 @@ function paint() {
     visible += onScreen(index);
   }
   context.clearRect(0, 0, width, height);
-  const radius = Math.min(6, Math.max(1.25, 0.17 * Math.sqrt((width * height) / visible)));
-  for (const { fill, faint, members } of layers) {
+  const pictured = visible <= MOST_PICTURES;
+  const full = Math.min(6, Math.max(1.25, 0.17 * Math.sqrt((width * height) / visible)));
+  context.globalAlpha = 0.85;
+  for (const { fill, small, members } of layers) {
+    const radius = small ? 0.4 * full : full;
     context.fillStyle = fill;
-    context.globalAlpha = faint ? 0.35 : 0.85;
     for (const index of members) {
-      if (!onScreen(index)) continue;
-      if (visible <= MOST_PICTURES && paintPicture(index)) continue;
+      if (!onScreen(index) || (pictured && paintPicture(index))) continue;
+      // At this size a square passes for a disc, and is drawn far faster.
       if (radius < 2.5) context.fillRect(screenX[index] - radius, screenY[index] - radius, 2 * radius, 2 * radius);
       else context.fill(circle(index, radius));
     }
   }
-  context.globalAlpha = 1;
-  if (selected >= 0) Object.assign(context, { strokeStyle: colour("ink"), lineWidth: 2 }).stroke(circle(selected, radius + 3));
+  Object.assign(context, { strokeStyle: colour("ink"), lineWidth: 2 });
+  if (selected >= 0) context.stroke(circle(selected, pictured ? PICTURE / 2 + 1 : full + 3));
   placePreview();
 }
 
@@ -179,7 +181,8 @@ function placePreview() {
   preview.hidden = selected < 0 || !onScreen(selected);
   if (preview.hidden) return;
   const [x, y] = [screenX[selected], screenY[selected]];
-  preview.style.left = `${x > width / 2 ? x - preview.offsetWidth - REACH : x + REACH}px`;
+  const beside = x > width / 2 ? x - preview.offsetWidth - 2 * REACH : x + 2 * REACH;
+  preview.style.left = `${Math.max(0, Math.min(beside, width - preview.offsetWidth))}px`;
   preview.style.top = `${Math.max(0, Math.min(y - 70, height - preview.offsetHeight))}px`;
 }
 

@@ -37,6 +37,7 @@ def test_a_report_is_self_contained_and_private_unless_asked(db, app, admin):
         "simulated",
     ):
         assert fact in words(report.main)
+    assert not re.search(r"[a-z]\.[A-Z]", words(report.main))  # no sentences run together
     assert not report.select("script, link, a[href]")
     pictures = [b64decode(image["src"].split(";base64,")[1]).decode() for image in report("img")]
     assert len(pictures) > 12

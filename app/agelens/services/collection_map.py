@@ -81,7 +81,7 @@ def points(session: Session, study_id: int) -> dict[str, list[Any]]:
         .outerjoin(QueueEntry, QueueEntry.face_id == Face.id)
         .where(Face.study_id == study_id, ~Face.excluded)
     )
-    rows = list(map(tuple, session.connection().execute(query)))
+    rows = list(map(tuple, session.connection().execute(query).all()))
     table = np.array(rows, dtype=np.float64).reshape(-1, 5)
     _, drawn, present = np.intersect1d(layout["id"], table[:, 0], return_indices=True)
     _, age, error, n_ratings, open_slots = table[present].T

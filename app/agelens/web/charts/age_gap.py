@@ -38,7 +38,9 @@ def age_gap(session: Session, study: Study, *, adjusted: str = "", complete: str
     trend = [{"real_age": age, "gap": -stored.gaps(found, age, age)[1]} for age in ends]
     field = "adjusted_gap" if adjusted else "gap"
     axes = {
-        "x": quantity("real_age", "Real age (years)", scale={"zero": False, "padding": 12}),
+        "x": quantity(
+            "real_age", "Real age (years)", scale={"zero": False, "nice": False, "padding": 12}
+        ),
         "y": quantity(field, f"{_COLUMNS[field]} (years; + looks older)", axis={"tickCount": 6}),
     }
     layers = [

@@ -9,7 +9,7 @@ from agelens.services import collection_map
 from agelens.web.charts.chart import Chart, Spec
 from agelens.web.charts.encoding import colours, quantity
 from agelens.web.charts.registry import chart
-from agelens.web.charts.theme import ACCENT, FAINT, LINE, SECOND, SERIES
+from agelens.web.charts.theme import ACCENT, FAINT, SECOND, SERIES
 from agelens.web.formats import plural
 
 _TITLE = "Map of the collection"
@@ -28,7 +28,7 @@ _COLUMNS = {
 
 def _colourings(clusters: int) -> dict[str, tuple[str, Spec]]:
     ages = {"range": ["var(--young)", "var(--middle-aged)", "var(--old)"], "interpolate": "rgb"}
-    errors = {"range": [SERIES[2], LINE, SECOND], "domain": [-10, 0, 10], "clamp": True}
+    errors = {"range": [SERIES[2], "var(--neutral)", SECOND], "domain": [-10, 0, 10], "clamp": True}
     names = [f"Cluster {number + 1}" for number in range(clusters)]
     return {
         "age": ("perceived age, or else predicted age", quantity("age", "Age", scale=ages)),
@@ -63,18 +63,19 @@ def map_chart(session: Session, study: Study, *, colour: str = "age", complete: 
     meaning, encoding = colourings[colour]
     shown = "" if len(rows) == total else f"{len(rows):,} of "
     size = min(60, max(5, 60_000 / (len(rows) + 1)))
+    known = {"test": f"isValid(datum.{colour})"}
     plane = {"axis": None, "scale": {"padding": 10, "zero": False, "nice": False}}
     return Chart(
         _TITLE,
         f"{shown}{plural(total, 'face')}, with those that look alike to the model close together, "
-        f"coloured by {meaning}. Faces that have no such figure are grey.",
+        f"coloured by {meaning}. Faces that have no such figure are small dots.",
         {
-            "mark": {"type": "circle", "size": size, "invalid": "show"},
+            "mark": {"type": "circle", "opacity": 0.85, "invalid": "show"},
             "encoding": {
                 "x": quantity("x", **plane),
                 "y": quantity("y", **plane),
-                "color": {"condition": {"test": f"isValid(datum.{colour})", **encoding}}
-                | {"value": LINE},
+                "color": {"condition": known | encoding, "value": FAINT},
+                "size": {"condition": known | {"value": size}, "value": size / 6},
             },
         },
         rows,

@@ -76,10 +76,10 @@ def variance_split(session: Session, study: Study, *, split: str = "") -> Chart:
     name = split_name(found)
     columns = {"group": "Group", "age": "Perceived age", **_BAND, "n_ratings": "Ratings"}
     colour = colours("group", [group["label"] for group in groups])
-    counts = ", ".join(f"{group['label']}: {group['total_ratings']:,}" for group in groups)
+    counts = "; ".join(f"{group['label']}: {group['total_ratings']:,}" for group in groups)
     total = plural(sum(group["total_ratings"] for group in groups), "rating")
     return Chart(
-        f"{_TITLE} by {name}",
+        f"{_TITLE}, split by {name}",
         f"The standard deviation of guesses in each group, with 95% bands. Where the bands part, "
         f"the groups differ. It rests on {total} ({counts}).",
         {

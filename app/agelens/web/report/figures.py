@@ -39,7 +39,7 @@ def choose(session: Session, study: Study, *, faces: bool) -> dict[str, list[Fig
         ],
         "reliability": [figure("raters-needed"), figure("raters-by-age")],
         "age_gap": [figure("age-gap"), figure("age-gap", adjusted="yes")],
-        "model": [figure(name) for name in of_model],
+        "model": [figure(name, column=None if faces else "condition") for name in of_model],
     }
     return {
         "ages": [figure("ages")],
