@@ -7,18 +7,19 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 
 from agelens.db.database import Database
 from agelens.db.migrate import open_database
 from agelens.web.access import SESSION_COOKIE
-from benchmarks import large_study
+from benchmarks.large_study import STUDY_ID, copy_to
 from tests.support.browser import chromium, staff_page
 from tests.support.processes import Server
 from tests.support.site import token_for
 
 LIMIT_MS = 300
 REQUESTS = 7
-STUDY = f"/studies/{large_study.STUDY_ID}"
+STUDY = f"/studies/{STUDY_ID}"
 PAGES = (
     "",
     "/results",
@@ -56,22 +57,27 @@ _ZOOM_FOR_60_FRAMES = """async () => {
 }"""
 
 
-def time_pages(db: Database, url: str) -> float:
-    """Prints a table, and returns the slowest median."""
-    token = token_for(db, "session", "researcher", studies=[large_study.STUDY_ID])
-    medians = []
-    print("| Page | First (ms) | Median (ms) | Sent (kB) |\n| --- | --: | --: | --: |")
-    with httpx.Client(base_url=url, cookies={SESSION_COOKIE: token}, timeout=120) as client:
+def time_pages(db: Database, server: Server) -> float:
+    """Prints a table, and returns the slowest median. CPU time holds up on a busy machine."""
+    cookies = {SESSION_COOKIE: token_for(db, "session", "researcher", studies=[STUDY_ID])}
+    process, medians = psutil.Process(server.process.pid), []
+    print("| Page | First (ms) | Median (ms) | Server CPU (ms) | Sent (kB) |")
+    print("| --- | --: | --: | --: | --: |")
+    with httpx.Client(base_url=server.url, cookies=cookies, timeout=120) as client:
         for page in PAGES:
-            times = []
-            for _ in range(1 + REQUESTS):
-                start = time.perf_counter()
-                response = client.get(STUDY + page).raise_for_status()
-                times.append(1000 * (time.perf_counter() - start))
-            medians.append(statistics.median(times[1:]))
-            sent = response.num_bytes_downloaded / 1000
-            print(f"| `{page or '/'}` | {times[0]:.0f} | {medians[-1]:.0f} | {sent:.0f} |")
+            first, sent = _fetch(client, page)
+            before = sum(process.cpu_times()[:2])
+            medians.append(statistics.median(_fetch(client, page)[0] for _ in range(REQUESTS)))
+            cpu = 1000 * (sum(process.cpu_times()[:2]) - before) / REQUESTS
+            print(f"| `{page or '/'}` | {first:.0f} | {medians[-1]:.0f} | {cpu:.0f} | {sent:.0f} |")
     return max(medians)
+
+
+def _fetch(client: httpx.Client, page: str) -> tuple[float, float]:
+    """Milliseconds and kilobytes."""
+    start = time.perf_counter()
+    response = client.get(STUDY + page).raise_for_status()
+    return 1000 * (time.perf_counter() - start), response.num_bytes_downloaded / 1000
 
 
 def time_map(db: Database, url: str) -> None:
@@ -79,15 +85,21 @@ def time_map(db: Database, url: str) -> None:
         page = staff_page(browser, url, db)
         page.goto(f"{STUDY}/map")
         page.wait_for_selector("#legend li")
-        gaps = sorted(page.evaluate(_ZOOM_FOR_60_FRAMES))
-    print(f"Map: {statistics.median(gaps):.0f} ms a frame while zooming, {gaps[-1]:.0f} at worst")
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        gaps = page.evaluate(_ZOOM_FOR_60_FRAMES)
+        metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
+    print(
+        f"Map, zooming: a frame every {statistics.median(gaps):.0f} ms, "
+        f"each {1000 * metrics['TaskDuration'] / len(gaps):.1f} ms of the page's CPU"
+    )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        db = open_database(large_study.copy_to(Path(folder)))
+        db = open_database(copy_to(Path(folder)))
         with Server(db.config, worker=False) as server:
-            slowest = time_pages(db, server.url)
+            slowest = time_pages(db, server)
             print(f"\nSlowest median: {slowest:.0f} ms, against a limit of {LIMIT_MS}")
             time_map(db, server.url)
         db.close()

@@ -4,87 +4,27 @@ const canvas = card.querySelector("canvas");
 const context = canvas.getContext("2d");
 const choice = document.getElementById("colour");
 const preview = document.getElementById("preview");
+const { STATES, colour, colouring } = await import(card.dataset.colours); // its address holds its version
 const points = await (await fetch(card.dataset.points)).json();
 const count = points.id.length;
 
 const GRID = 9999;
 const MARGIN = 24;
-const SHADES = 24;
 const REACH = 16; // pixels from the pointer within which a face is found
+const MOST_DISCS = 2500;
 const MOST_PICTURES = 80;
 const PICTURE = 44;
-const STATES = ["Not rated", "Queued", "Rated"];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const view = { zoom: 1, x: GRID / 2, y: GRID / 2 };
 const [screenX, screenY] = [new Float32Array(count), new Float32Array(count)];
 const pictures = new Map();
-const style = getComputedStyle(card);
-let [width, height, selected, layers, frame, drag] = [0, 0, -1, [], 0, null];
-
-// Colours
-
-const colour = (name) => style.getPropertyValue(`--${name}`).trim();
-const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
-const known = (values) => values.filter((value) => value !== null);
-
-function categories(values, labels, names) {
-  const palette = names.map(colour);
-  return { palette, shade: (index) => values[index], key: labels.map((label, at) => [palette[at], label]) };
-}
-
-function ramp(values, low, high, names, ends) {
-  const stops = names.map(colour);
-  const palette = Array.from({ length: SHADES + 1 }, (_, step) => {
-    const half = step < SHADES / 2 ? 0 : 1;
-    return `color-mix(in srgb, ${stops[half]}, ${stops[half + 1]} ${100 * ((2 * step) / SHADES - half)}%)`;
-  });
-  const fraction = (value) => Math.min(1, Math.max(0, (value - low) / (high - low || 1)));
-  const shade = (index) => (values[index] === null ? null : Math.round(SHADES * fraction(values[index])));
-  const key = known(values).length ? [[`linear-gradient(90deg, ${stops})`, ends[1], ends[0]]] : [];
-  return { palette, shade, key };
-}
-
-const COLOURINGS = {
-  age() {
-    const ages = Float32Array.from(known(points.age)).sort();
-    const [low, high] = [Math.floor(ages[0]), Math.ceil(ages.at(-1))];
-    const meaning = ages.length ? "perceived age or, where nobody has rated, the model's prediction" : "age, which none has until it is rated";
-    return { meaning, ...ramp(points.age, low, high, ["young", "middle-aged", "old"], [low, `${high} years`]) };
-  },
-  cluster() {
-    const labels = [...new Set(points.cluster)].sort().map((cluster) => `Cluster ${cluster + 1}`);
-    const names = ["accent", "second", "series-3", "series-4", "series-5", "series-6"];
-    return { meaning: "cluster of similar features", ...categories(points.cluster, labels, names) };
-  },
-  error() {
-    const meaning = known(points.error).length
-      ? "predicted minus perceived age, from models that never saw the face's ratings"
-      : "the model's error, which none has until a model is trained";
-    return { meaning, ...ramp(points.error, -10, 10, ["series-3", "neutral", "second"], ["10 years too young", "10 too old"]) };
-  },
-  state() {
-    return { meaning: "whether they have been rated", ...categories(points.state, STATES, ["control-line", "second", "accent"]) };
-  },
-};
-
-function keyEntry([background, label, before]) {
-  const [entry, swatch] = [document.createElement("li"), document.createElement("i")];
-  swatch.style.background = background;
-  swatch.classList.toggle("ramp", before !== undefined);
-  entry.append(before ?? "", swatch, label);
-  return entry;
-}
+let [width, height, selected, layers, frame, drag, bitmap] = [0, 0, -1, [], 0, null, null];
 
 function recolour() {
-  const { meaning, palette, shade, key } = COLOURINGS[choice.value]();
-  const unknown = { fill: colour("control-line"), small: true, members: [] };
-  const shaded = palette.map((fill) => ({ fill, members: [] }));
-  for (let index = 0; index < count; index++) (shaded[shade(index)] ?? unknown).members.push(index);
-  // The rarest colours go on top, where the common ones cannot hide them.
-  layers = [unknown, ...shaded.sort((a, b) => b.members.length - a.members.length)];
-  if (unknown.members.length) key.push([`radial-gradient(${unknown.fill} 30%, transparent 38%)`, "No figure"]);
-  document.getElementById("legend").replaceChildren(...key.map(keyEntry));
+  const { entries, meaning, ...chosen } = colouring(choice.value, points);
+  layers = chosen.layers;
+  document.getElementById("legend").replaceChildren(...entries);
   document.getElementById("meaning").textContent = `${count.toLocaleString("en")} faces, coloured by ${meaning}.`;
   for (const link of card.querySelectorAll("a[download]")) link.search = `?colour=${choice.value}`;
   redraw();
@@ -102,6 +42,7 @@ function redraw() {
 
 function paint() {
   frame = 0;
+  if (!bitmap) return; // the canvas has yet to be measured
   const [across, up] = scale();
   let visible = 0;
   for (let index = 0; index < count; index++) {
@@ -109,23 +50,41 @@ function paint() {
     screenY[index] = height / 2 - (points.y[index] - view.y) * up;
     visible += onScreen(index);
   }
-  context.clearRect(0, 0, width, height);
   const pictured = visible <= MOST_PICTURES;
-  const full = Math.min(6, Math.max(1.25, 0.17 * Math.sqrt((width * height) / visible)));
+  const radius = Math.min(6, Math.max(1.25, 0.17 * Math.sqrt((width * height) / visible)));
+  if (visible > MOST_DISCS) paintPixels(radius);
+  else paintDiscs(radius, pictured);
+  Object.assign(context, { strokeStyle: colour("ink"), lineWidth: 2 });
+  if (selected >= 0) context.stroke(circle(selected, pictured ? PICTURE / 2 + 1 : radius + 3));
+  placePreview();
+}
+
+// A tiny square passes for a disc, and setting its pixels is far faster than asking the canvas.
+function paintPixels(radius) {
+  const pixels = new Uint32Array(bitmap.data.buffer).fill(0);
+  const [stride, ratio] = [bitmap.width, bitmap.width / width];
+  for (const { pixel, small, members } of layers) {
+    const side = Math.max(1, Math.floor((small ? 0.8 : 2) * radius * ratio));
+    for (const index of members) {
+      const left = (screenX[index] * ratio - side / 2) | 0;
+      const top = (screenY[index] * ratio - side / 2) | 0;
+      if (left < 0 || top < 0 || left + side > stride || top + side > bitmap.height) continue;
+      for (let y = top; y < top + side; y++) for (let x = left; x < left + side; x++) pixels[y * stride + x] = pixel;
+    }
+  }
+  context.putImageData(bitmap, 0, 0);
+}
+
+function paintDiscs(radius, pictured) {
+  context.clearRect(0, 0, width, height);
   context.globalAlpha = 0.85;
   for (const { fill, small, members } of layers) {
-    const radius = small ? 0.4 * full : full;
     context.fillStyle = fill;
     for (const index of members) {
       if (!onScreen(index) || (pictured && paintPicture(index))) continue;
-      // At this size a square passes for a disc, and is drawn far faster.
-      if (radius < 2.5) context.fillRect(screenX[index] - radius, screenY[index] - radius, 2 * radius, 2 * radius);
-      else context.fill(circle(index, radius));
+      context.fill(circle(index, small ? 0.4 * radius : radius));
     }
   }
-  Object.assign(context, { strokeStyle: colour("ink"), lineWidth: 2 });
-  if (selected >= 0) context.stroke(circle(selected, pictured ? PICTURE / 2 + 1 : full + 3));
-  placePreview();
 }
 
 function circle(index, radius) {
@@ -161,6 +120,8 @@ function nearest(x, y, cost) {
 }
 
 const under = ({ offsetX, offsetY }) => nearest(offsetX, offsetY, (x, y) => (x * x + y * y < REACH ** 2 ? x * x + y * y : Infinity));
+
+const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
 
 function select(index) {
   if (index === selected) return;
@@ -250,7 +211,8 @@ new ResizeObserver(() => {
   [width, height] = [canvas.clientWidth, canvas.clientHeight];
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   context.scale(devicePixelRatio, devicePixelRatio);
+  bitmap = context.createImageData(canvas.width, canvas.height);
   redraw();
 }).observe(canvas);
-if (!known(points.age).length) choice.value = "cluster";
+if (points.age.every((age) => age === null)) choice.value = "cluster";
 recolour();

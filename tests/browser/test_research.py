@@ -59,9 +59,4 @@ def test_a_researcher_explores_a_study(db, browser):
         opens = page.locator("#preview").get_attribute("href")
         page.locator("canvas").press("Enter")
         expect(page).to_have_url(opens)
-
-        page.goto(f"{home}/report")
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Download the report").click()
-        assert download.value.suggested_filename == "rich-report.html"
         assert page.problems == []

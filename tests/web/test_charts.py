@@ -9,6 +9,7 @@ from agelens.services import audit
 from agelens.services.analysis.update import refresh
 from agelens.web.charts import files, theme
 from agelens.web.charts.chart import Chart
+from agelens.web.charts.common import interval
 from agelens.web.charts.encoding import category, quantity
 from tests.support.markup import chart_rows, soup, words
 from tests.support.rated_study import add_study
@@ -78,3 +79,11 @@ def test_bad_options_are_refused_plainly(admin, study):
     }
     charts = f"/studies/{study.id}/charts"
     assert {path: admin.get(f"{charts}/{path}").status_code for path in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "written"),
+    [(-3.62, 2.51, "−3.6 to +2.5"), (-3.04, -2.97, "−3.04 to −2.97"), (0.03, 1, "+0.03 to +1.00")],
+)
+def test_rounding_never_hides_what_an_interval_says(low, high, written):
+    assert interval({"low": low, "high": high}) == f"95% interval {written}"

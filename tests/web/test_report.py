@@ -3,7 +3,7 @@ from base64 import b64decode
 
 import pytest
 
-from agelens.services import audit, quality, studies
+from agelens.services import audit, provenance, quality, studies
 from agelens.services.training import train
 from tests.support.markup import soup, words
 from tests.support.processes import run
@@ -55,6 +55,16 @@ def test_a_report_is_self_contained_and_private_unless_asked(db, app, admin):
 
 
 @pytest.mark.both_databases
+def test_the_methods_count_only_what_the_statistics_use(db):
+    faces = {"excluded": [False, False, True], "part": [1, 0, 1]}
+    excluded = {"excluded": [None, "admin", None, None]}
+    study = add_study(db, [0, 0, 1, 2], [30, 34, 50, 9], faces=faces, trials=excluded)
+    with db.read() as session:
+        found = provenance.load(session, study.id)
+    assert (found.n_collected, found.n_imported) == (2, 0)
+    assert (found.n_cropped, found.n_excluded_faces) == (1, 1)
+
+
 def test_the_command_reports_on_thin_data_without_a_server(db, config, tmp_path):
     add_study(db, [0, 0, 1], [30, 34, 50], name="<thin>")
     run(config, "report", "<thin>", "-o", tmp_path / "report.html")

@@ -64,7 +64,7 @@ def map_chart(session: Session, study: Study, *, colour: str = "age", complete: 
     shown = "" if len(rows) == total else f"{len(rows):,} of "
     size = min(60, max(5, 60_000 / (len(rows) + 1)))
     known = {"test": f"isValid(datum.{colour})"}
-    plane = {"axis": None, "scale": {"padding": 10, "zero": False, "nice": False}}
+    plane: Spec = {"axis": None, "scale": {"padding": 10, "zero": False, "nice": False}}
     return Chart(
         _TITLE,
         f"{shown}{plural(total, 'face')}, with those that look alike to the model close together, "

@@ -36,7 +36,10 @@ def signed(value: float, decimals: int = 1) -> str:
 
 
 def interval(effect: Mapping[str, float], decimals: int = 1) -> str:
-    return f"95% interval {signed(effect['low'], decimals)} to {signed(effect['high'], decimals)}"
+    """With one more decimal where rounding would merge the ends, or hide an end's sign."""
+    low, high = effect["low"], effect["high"]
+    decimals += len({round(low, decimals), round(high, decimals), 0}) < 3
+    return f"95% interval {signed(low, decimals)} to {signed(high, decimals)}"
 
 
 def face_points(count: int, colour: str = ACCENT) -> Spec:

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from agelens.db.tables import Study
-from agelens.web.charts.chart import Chart
+from agelens.web.charts.chart import Chart, Spec
 from agelens.web.charts.common import interval, required, signed
 from agelens.web.charts.encoding import quantity, tooltip
 from agelens.web.charts.registry import chart
@@ -43,7 +43,7 @@ def _effect(title: str, found: dict[str, Any], lead: str, above: str, below: str
     unclear = "The interval includes zero, so these ratings show no clear effect."
     verdict = above if effect["low"] > 0 else below if effect["high"] < 0 else unclear
     reach = 1.25 * max(-effect["low"], effect["high"], 0.1)
-    across = {"title": "Years of change per decade", "scale": {"domain": [-reach, reach]}}
+    across: Spec = {"title": "Years of change per decade", "scale": {"domain": [-reach, reach]}}
     bar = {"type": "rule", "color": ACCENT, "strokeWidth": 3, "strokeCap": "round"}
     return Chart(
         title,

@@ -34,7 +34,8 @@ def paired(session: Session, study: Study, *, pair: str = "0", complete: str = "
         "first_ratings": f"Ratings, {first}",
         "second_ratings": f"Ratings, {second}",
     }
-    shown = "each person" if len(rows) == found["n_persons"] else f"{len(rows):,} of the persons"
+    sampled = len(rows) < found["n_persons"]
+    shown = f"each of a sample of {len(rows):,} persons" if sampled else "each person"
     return Chart(
         f"{_TITLE}: {second} minus {first}",
         f"How much older (+) or younger (−) {shown} looks in “{second}” than in “{first}”. The "
@@ -80,7 +81,7 @@ def _mean_layers() -> Spec:
 
 def _person_layers(count: int, columns: Mapping[str, str]) -> Spec:
     across = {"scale": {"zero": False, "nice": False, "padding": 12}}
-    stem = {"type": "rule", "color": ACCENT, "opacity": 0.35, "strokeWidth": 1.5}
+    stem = {"type": "rule", "color": ACCENT, "opacity": min(0.35, 150 / count), "strokeWidth": 1.5}
     dot = {"type": "circle", "size": min(70, max(10, 4000 / count)), "opacity": 1}
     return {
         "encoding": {

@@ -40,7 +40,9 @@ def variance(
             "Disagreement shows only where a face has two or more ratings, and none has yet."
         )
     axis = f"{against.capitalize()} age"
-    rows = [{**row, "paper_sd": round(float(paper_sd(row["age"])), 2)} for row in _years(curve)]
+    rows: list[Row] = [
+        {**row, "paper_sd": round(float(paper_sd(row["age"])), 2)} for row in _years(curve)
+    ]
     columns = {"age": axis, **_BAND, "n_ratings": "Ratings", "paper_sd": "Paper's SD"}
     layers = _curve_layers(columns)
     sentence = f"The standard deviation of people's guesses of one face, by its {against} age."
@@ -49,6 +51,7 @@ def variance(
     with_sd = (FaceStatistics.sd.is_not(None), placed.is_not(None))
     plotted = plotted_faces.load(session, study.id, *with_sd, complete=bool(complete))
     if points:
+        rows = [{"image": "(the curve)", **row} for row in rows]
         rows += [_face_row(face, getattr(face, placed.key)) for face in plotted.faces]
         columns = {"image": "Face", **columns}
         layers = [*layers[:1], _face_layer(len(plotted.faces), axis), *layers[1:3]]
@@ -123,7 +126,7 @@ def _axes(age_title: str) -> Spec:
 
 
 def _curve_layers(columns: Mapping[str, str]) -> list[Spec]:
-    key = {"scale": {"domain": [_OURS, _PAPER], "range": [ACCENT, SECOND]}}
+    key: Spec = {"scale": {"domain": [_OURS, _PAPER], "range": [ACCENT, SECOND]}}
     key["legend"] = {
         "title": None,
         "symbolType": "stroke",

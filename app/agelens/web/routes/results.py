@@ -1,7 +1,7 @@
 """The results pages. They only read what the worker has stored."""
 
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
@@ -94,7 +94,7 @@ def _page(
     study: Study,
     name: str,
     results: tuple[str, ...],
-    **more: object,
+    **more: Any,
 ) -> Response:
     context = findings.context(session, study, *results)
     figure = partial(registry.figure, session, study)
