@@ -1,9 +1,12 @@
-"""Accuracy on omi with each detector, against fixed central crops of the same pictures.
+"""Accuracy with each detector, against fixed central crops of the same pictures.
 
-python -m benchmarks.alignment      (YuNet is included if the hub or AGELENS_YUNET_DIR has it)
+python -m benchmarks.alignment [omi|appa-real]
+
+YuNet is included if the hub or AGELENS_YUNET_DIR has it.
 """
 
 import csv
+import sys
 from collections import defaultdict
 
 import numpy as np
@@ -19,9 +22,9 @@ from benchmarks.common import DATA
 from benchmarks.features import faces_table, load_with
 
 
-def perceived_ages(names):
+def perceived_ages(dataset, names):
     ratings = defaultdict(list)
-    with (DATA / "omi/ratings.csv").open(newline="", encoding="utf-8") as file:
+    with (DATA / dataset / "ratings.csv").open(newline="", encoding="utf-8") as file:
         for row in csv.DictReader(file):
             ratings[row["image"]].append(float(row["age"]))
     return np.array([np.mean(ratings[name]) for name in names])
@@ -38,19 +41,19 @@ def errors(features, ages, folds):
     return np.abs(roots**2 - ages)
 
 
-def main():
-    folds = [int(row["fold"]) for row in faces_table("omi")]
-    names, central = load_with("omi", "dinov2", None)
-    ages = perceived_ages(names)
+def main(dataset="omi"):
+    folds = [int(row["fold"]) for row in faces_table(dataset)]
+    names, central = load_with(dataset, "dinov2", None)
+    ages = perceived_ages(dataset, names)
     fixed = errors(central, ages, folds)
     print("| Crop | MAE | Against fixed crops (95%) |")
     print(f"| fixed | {fixed.mean():.2f} | |", flush=True)
     for detector in {each.name: each for each in (Cascade(), load_detector(Config()))}.values():
-        aligned = errors(load_with("omi", "dinov2", detector)[1], ages, folds)
+        aligned = errors(load_with(dataset, "dinov2", detector)[1], ages, folds)
         margin = 1.96 * np.std(aligned - fixed) / np.sqrt(len(ages))
         change = f"{np.mean(aligned - fixed):+.2f} ± {margin:.2f}"
         print(f"| {detector.name} | {aligned.mean():.2f} | {change} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

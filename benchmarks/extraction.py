@@ -14,6 +14,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from agelens.config import Config
 from agelens.db.migrate import open_database
 from agelens.services import features, studies
@@ -42,10 +44,11 @@ for line in sys.stdin:
 """
 
 
-def seconds(work, clock=time.perf_counter):
-    start = clock()
-    work()
-    return clock() - start
+def timed(work, *arguments):
+    """Seconds on the wall and on the CPU."""
+    start = np.array([time.perf_counter(), time.process_time()])
+    work(*arguments)
+    return np.array([time.perf_counter(), time.process_time()]) - start
 
 
 def first_photos(dataset, count):
@@ -64,7 +67,7 @@ def against_torch(extractor, faces, python):
             theirs.append(float(torch.stdout.readline()))
             # Two threads on one physical core each count in full, so ours too runs on one.
             with one_core():
-                ours.append(seconds(lambda: extractor.extract(faces[:BATCH]), time.process_time))
+                ours.append(timed(extractor.extract, faces[:BATCH])[1])
     print(f"Faces per CPU-second: {BATCH / median(ours):.1f}")
     print(f"The same in PyTorch fp32: {BATCH / median(theirs):.1f}")
     print(f"Ratio: {median(theirs) / median(ours):.1f}")
@@ -85,10 +88,9 @@ def one_photo(extractor, detector):
         photo = prepare(data, faces="largest", detector=detector)
         extractor.extract([photo.faces[0].crop or photo.data])
 
-    times = [
-        seconds(lambda data=data: features_of(data)) for data in first_photos("london", 21).values()
-    ]
-    print(f"One photo, from bytes to features, with {detector.name}: {1000 * median(times):.0f} ms")
+    times = [timed(features_of, data) for data in first_photos("london", 21).values()]
+    wall, cpu = 1000 * np.median(times, axis=0)
+    print(f"One photo to features, with {detector.name}: {wall:.0f} ms ({cpu:.0f} ms of CPU)")
 
 
 def into_the_database(extractor, named):
@@ -97,27 +99,23 @@ def into_the_database(extractor, named):
         with db.write() as session:
             study = studies.create(session, name="benchmark")
         import_photos(db, study.id, sources.from_bytes(named.items()), faces="as-is")
-        alone = seconds(lambda: extractor.extract(list(named.values())))
-        stored = seconds(lambda: features.ensure(db, study.id))
+        alone = len(named) / timed(extractor.extract, list(named.values()))
+        stored = len(named) / timed(features.ensure, db, study.id)
         db.close()
-    print(
-        f"Faces a second on all cores: {len(named) / alone:.1f}; stored: {len(named) / stored:.1f}"
-    )
+    print(f"Faces a second on all cores: {alone[0]:.1f} alone, {stored[0]:.1f} stored")
+    print(f"The same per CPU-second: {alone[1]:.1f} alone, {stored[1]:.1f} stored")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--torch", metavar="PYTHON")
     python = parser.parse_args().torch
-    named = first_photos("utkface", 2 * features.CHUNK)
+    named = first_photos("utkface", features.CHUNK)
     faces = list(named.values())
-    took = seconds(
-        lambda: [prepare(data, faces="as-is", detector=None) for data in faces], time.process_time
-    )
-    print(f"Small JPEGs prepared as-is per CPU-second: {len(faces) / took:.0f}")
-    lbp = load_extractor("lbp", Config())
-    took = seconds(lambda: lbp.extract(faces), time.process_time)
-    print(f"LBP faces per CPU-second: {len(faces) / took:.0f}")
+    _, cpu = timed(lambda: [prepare(data, faces="as-is", detector=None) for data in faces])
+    print(f"Small JPEGs prepared as-is per CPU-second: {len(faces) / cpu:.0f}")
+    _, cpu = timed(load_extractor("lbp", Config()).extract, faces)
+    print(f"LBP faces per CPU-second: {len(faces) / cpu:.0f}")
     extractor = load_extractor("dinov2", Config())
     if python:
         against_torch(extractor, faces, python)

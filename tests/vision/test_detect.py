@@ -47,6 +47,19 @@ def test_a_tilted_face_comes_out_level(detector, degrees):
     assert difference(opened(face.crop), opened(upright.crop)) < 14
 
 
+def test_a_close_up_is_kept_whole_unless_it_is_tilted(detector):
+    level, tilted = (
+        prepare(
+            saved(PORTRAIT.rotate(degrees).crop((65, 70, 255, 260))),
+            faces="largest",
+            detector=detector,
+        ).faces[0]
+        for degrees in (0, 20)
+    )
+    assert (level.found, level.crop) == (True, None)
+    assert tilted.crop is not None
+
+
 def test_a_group_gives_its_largest_face_or_all_from_the_left(detector):
     group = scene((640, 300), (20, 60, 140), (180, 20, 260), (460, 40, 170))
     (largest,) = prepare(group, faces="largest", detector=detector).faces

@@ -29,7 +29,7 @@ class Cascade:
 
     def inspect(self, aligned: Pixels) -> list[Face]:
         grey = cv2.cvtColor(aligned, cv2.COLOR_RGB2GRAY)
-        faces = self._faces(grey, smallest=len(grey) // 2, step=1.06, votes=6)
+        faces = self._faces(grey, smallest=len(grey) // 2, step=1.06, votes=11)
         return [self._with_eyes(grey, face) for face in faces]
 
     def _faces(

@@ -1,5 +1,7 @@
 """From a photo's file to what is stored: the one path that both import and prediction take."""
 
+import cmath
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -47,6 +49,9 @@ def prepare(data: bytes, *, faces: FaceMode, detector: Detector | None) -> Prepa
 
     pixels = np.asarray(photo.image)
     found = find_faces(pixels, detector, every=faces == "all")
+    if len(found) == 1 and _is_close_up(found[0], *photo.image.size):
+        whole = PreparedFace(None, True, detector.name, found[0].geometry())
+        return PreparedPhoto(stored, *photo.image.size, [whole])
     if photo.reduced and any(FRAME * face.size < LARGEST_CROP for face in found):
         pixels = np.asarray(decode(data, DETAIL_SIDE).image)  # small faces need the lost detail
     zoom = pixels.shape[1] / photo.image.width
@@ -57,6 +62,14 @@ def prepare(data: bytes, *, faces: FaceMode, detector: Detector | None) -> Prepa
     return PreparedPhoto(
         stored, *photo.image.size, prepared or [PreparedFace(None, False, detector.name)]
     )
+
+
+def _is_close_up(face: Face, width: int, height: int) -> bool:
+    """Whether the photo is a level, centred crop already, to which aligning would only add grey."""
+    side = min(width, height)
+    tight = FRAME * face.size > 1.1 * side
+    centred = abs(face.centre - complex(width, height) / 2) < 0.25 * side
+    return tight and centred and abs(cmath.phase(face.right_eye - face.left_eye)) < math.radians(8)
 
 
 def _crop(pixels: Pixels, face: Face) -> bytes:
