@@ -8,9 +8,12 @@ from pathlib import Path
 
 import httpx
 import psutil
+from sqlalchemy import update
 
+from agelens.clock import now
 from agelens.config import Config
 from agelens.db.migrate import open_database
+from agelens.db.tables import Trial
 from agelens.services.backups.backup import back_up
 from agelens.services.backups.restore import restore
 from agelens.services.erasure.erase import erase
@@ -50,6 +53,8 @@ def main(folder: Path) -> None:
     config = large_study.copy_to(folder / "data")
     with closing(open_database(config)) as db:
         small = add_rich_study(db, n_faces=2700, n_raters=500, per_rater=200, name="small")
+        with db.write() as session:  # the simulated ratings have no times, which cost the most
+            session.execute(update(Trial).values(rated_at=now()))
         token = token_for(db, "api", "admin")
         for file_format in ("csv", "jsonl", "parquet", "xlsx"):
             with Server(config, worker=False) as server:

@@ -175,7 +175,7 @@ def test_text_stays_text_in_a_spreadsheet(db, study):
     st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("'=+-@\t\r\n,\""), min_size=1))
 )
 def test_any_text_survives_csv_and_none_starts_a_formula(texts):
-    table = Table("t", [Column("text", str, "")], iter([[[text] for text in texts]]))
+    table = Table("t", [Column("text", str, "")], iter([[texts]]))
     formats.write(file := io.BytesIO(), "csv", table, [])
     cells = [row["text"] for row in rows_of(file.getvalue())]
     assert [unescape_formula(cell) for cell in cells] == texts

@@ -32,8 +32,8 @@ def export(
     from agelens.services.exports.formats import Format
     from agelens.services.files import written_whole
 
-    formats = {f".{each}": each for each in get_args(Format)}
-    file_format = formats.get(output.suffix.lower()) if output else "csv"
+    formats: dict[str, Format] = {f".{each}": each for each in get_args(Format)}
+    file_format = formats.get(output.suffix.lower() if output else ".csv")
     if file_format is None:
         raise InvalidInput(f"End the file's name in one of {', '.join(formats)}.")
     with context.open_study(name) as (db, study):

@@ -1,17 +1,17 @@
 """The columns of each table. Files, the data dictionary and the API's schema all come from here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from types import NoneType
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, Self, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-Batch = Sequence[Sequence[Any]]
+Batch = Sequence[Sequence[Any]]  # some rows, as the values of each column in turn
 
 TYPE_NAMES = {str: "text", int: "integer", float: "number", bool: "boolean", datetime: "time"}
-BATCH_ROWS = 5_000
+BATCH_ROWS = 1_000
 
 
 class Column(NamedTuple):
@@ -25,6 +25,12 @@ class Table:
     name: str
     columns: list[Column]
     batches: Iterator[Batch]  # read as they are asked for, within the session that made the table
+
+    @classmethod
+    def of_rows(
+        cls, name: str, columns: list[Column], batches: Iterable[Iterable[Sequence[Any]]]
+    ) -> Self:
+        return cls(name, columns, (list(zip(*rows, strict=True)) for rows in batches))
 
     @property
     def names(self) -> list[str]:

@@ -36,7 +36,9 @@ def faces(session: Session, study: Study, wanted: Wanted) -> Table:
         *(Column(name, str, "From the metadata.") for name in extras),
     ]
     found = in_batches(session, _query(study.id, run_id), Face.id, wanted)
-    return Table("faces", added(FaceRow.columns(), more), (list(map(row, each)) for each in found))
+    return Table.of_rows(
+        "faces", added(FaceRow.columns(), more), (map(row, each) for each in found)
+    )
 
 
 def _query(study_id: int, run_id: int | None) -> Select[*tuple[Any, ...]]:

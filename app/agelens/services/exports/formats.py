@@ -6,12 +6,12 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any, Literal
 
 from pydantic_core import to_json
 
-from agelens.services.exports.columns import TYPE_NAMES, Batch, Table
+from agelens.services.exports.columns import TYPE_NAMES, Table
 from agelens.services.intake.tables.formulas import escape_formula
 
 Format = Literal["csv", "xlsx", "parquet", "jsonl"]
@@ -24,7 +24,7 @@ MEDIA_TYPES: dict[Format, str] = {
     "jsonl": "application/jsonl",
 }
 MAX_SHEET_ROWS = 1_048_575  # Excel's limit, less the header
-_BATCHES_A_ROW_GROUP = 20
+_BATCHES_A_ROW_GROUP = 100
 
 
 def write(file: IO[bytes], file_format: Format, table: Table, notes: Sequence[str]) -> None:
@@ -47,13 +47,13 @@ def records(table: Table) -> Iterator[list[dict[str, Any]]]:
         yield [dict(zip(names, row, strict=True)) for row in batch]
 
 
-def _converted(table: Table, by_type: dict[type, Convert]) -> Iterator[Batch]:
-    """Column by column, which leaves the loops to the interpreter's own `map` and `zip`."""
+def _converted(table: Table, by_type: dict[type, Convert]) -> Iterator[Iterator[tuple[Any, ...]]]:
+    """Batches of rows. Going column by column leaves the loops to `map` and `zip`."""
     converters = [by_type.get(column.type) for column in table.columns]
-    for batch in filter(None, table.batches):
-        columns = zip(converters, zip(*batch, strict=True), strict=True)
+    for batch in table.batches:
+        columns = zip(converters, batch, strict=True)
         converted = (map(convert, values) if convert else values for convert, values in columns)
-        yield list(zip(*converted, strict=True))
+        yield zip(*converted, strict=True)
 
 
 def _iso_time(moment: datetime | None) -> str | None:
@@ -62,22 +62,23 @@ def _iso_time(moment: datetime | None) -> str | None:
 
 
 def _write_csv(file: IO[bytes], table: Table) -> None:
-    remembered = lru_cache(2**15)  # names and ages come again and again
+    """Names and ages come again and again, so each becomes a cell once."""
+    remembered = lru_cache(2**16)
     converters: dict[type, Convert] = {
-        str: remembered(lambda text: text and escape_formula(text)),
-        float: remembered(lambda value: None if value is None else repr(value).removesuffix(".0")),
-        bool: {True: "true", False: "false"}.get,
-        datetime: _iso_time,
+        str: remembered(_text_cell),
+        float: remembered(lambda value: "" if value is None else repr(value).removesuffix(".0")),
+        int: lambda value: "" if value is None else f"{value}",
+        bool: {True: "true", False: "false", None: ""}.get,
+        datetime: lambda moment: _iso_time(moment) or "",
     }
+    for rows in chain([[map(_text_cell, table.names)]], _converted(table, converters)):
+        file.write("\n".join(map(",".join, rows)).encode() + b"\n")
 
-    def write_rows(rows: Batch) -> None:
-        text = io.StringIO()
-        csv.writer(text).writerows(rows)
-        file.write(text.getvalue().encode())
 
-    write_rows([[escape_formula(name) for name in table.names]])
-    for batch in _converted(table, converters):
-        write_rows(batch)
+def _text_cell(text: str | None) -> str:
+    cell = io.StringIO()
+    csv.writer(cell).writerow([escape_formula(text)] if text else [])
+    return cell.getvalue().removesuffix("\r\n")
 
 
 def _write_parquet(file: IO[bytes], table: Table, notes: Sequence[str]) -> None:
@@ -95,10 +96,7 @@ def _write_parquet(file: IO[bytes], table: Table, notes: Sequence[str]) -> None:
         pa.field(c.name, types[c.type], metadata={"meaning": c.meaning}) for c in table.columns
     ]
     schema = pa.schema(fields, metadata={"notes": json.dumps(notes)})
-    batches = (
-        pa.record_batch(list(zip(*batch, strict=True)), schema=schema)
-        for batch in filter(None, table.batches)
-    )
+    batches = (pa.record_batch(list(batch), schema=schema) for batch in table.batches)
     with ParquetWriter(file, schema) as writer:
         while group := list(islice(batches, _BATCHES_A_ROW_GROUP)):
             writer.write_table(pa.Table.from_batches(group))

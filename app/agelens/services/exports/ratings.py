@@ -1,13 +1,15 @@
 """The ratings and raters tables, which name raters by pseudonym unless asked otherwise."""
 
 import json
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Text, case, cast, func, literal, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import case, func, select
+from sqlalchemy.orm import Session
 
 from agelens.db.tables import RATED, Face, Rater, RaterStatistics, Study, Trial, User
-from agelens.services.exports.columns import Column, RaterRow, RatingRow, Table, added
+from agelens.services.exports.columns import Batch, Column, RaterRow, RatingRow, Table, added
 from agelens.services.exports.reading import AnyRow, Wanted, in_batches
 
 _PARTICIPANT = Column("participant_id", str, "Their id in the panel or the imported table.")
@@ -19,36 +21,42 @@ _IDENTITY = [
 
 
 def ratings(session: Session, study: Study, wanted: Wanted) -> Table:
-    """The database shapes every row, as there may be millions."""
-    previous = aliased(Face)
+    columns = RatingRow.columns() + [_PARTICIPANT] * wanted.identified
+    return Table("ratings", columns, _rating_batches(session, study.id, wanted))
+
+
+def _rating_batches(session: Session, study_id: int, wanted: Wanted) -> Iterator[Batch]:
+    """There may be millions, so names are looked up here: joining them takes twice as long."""
+    connection = session.connection()
+    faces = connection.execute(select(Face.id, Face.name).where(Face.study_id == study_id))
+    image_of = dict(faces.all()).get
+    people = connection.execute(select(Rater.id, Rater.participant_id).filter_by(study_id=study_id))
+    participant_of = dict(people.all()).get
+    pseudonym_of = cache(lambda rater_id: rater_id and Rater(id=rater_id).pseudonym)
+
+    excluded_faces = select(Face.id).where(Face.study_id == study_id, Face.excluded)
     reason = case(
         (Trial.kind.in_(("practice", "check")), Trial.kind),
         (Trial.excluded.is_not(None), Trial.excluded),
-        (Face.excluded, "face"),
+        (Trial.face_id.in_(excluded_faces), "face"),
     )
-    query = (
-        select(
-            Face.name,
-            literal("r") + cast(Trial.rater_id, Text),
-            Trial.age,
-            Trial.rated_at,
-            Trial.response_ms,
-            Trial.position,
-            previous.name,
-            Trial.kind == "repeat",
-            reason.is_not(None),
-            reason,
-            Trial.id,
-        )
-        .join_from(Trial, Face, Trial.face_id == Face.id)
-        .outerjoin(previous, Trial.previous_face_id == previous.id)
-        .where(Trial.study_id == study.id, RATED)
-    )
-    columns = RatingRow.columns()
-    if wanted.identified:
-        query = query.outerjoin(Rater, Trial.rater_id == Rater.id).add_columns(Rater.participant_id)
-        columns.append(_PARTICIPANT)
-    return Table("ratings", columns, in_batches(session, query, Trial.id, wanted))
+    query = select(
+        *(Trial.face_id, Trial.rater_id, Trial.previous_face_id, Trial.kind == "repeat", reason),
+        *(Trial.id, Trial.age, Trial.rated_at, Trial.response_ms, Trial.position),
+    ).where(Trial.study_id == study_id, RATED)
+    for rows in in_batches(session, query, Trial.id, wanted):
+        face, rater, previous, repeat, why, ids, *as_stored = zip(*rows, strict=True)
+        yield [
+            list(map(image_of, face)),
+            list(map(pseudonym_of, rater)),
+            *as_stored,
+            list(map(image_of, previous)),
+            repeat,
+            list(map(bool, why)),
+            why,
+            ids,
+            *([list(map(participant_of, rater))] if wanted.identified else []),
+        ]
 
 
 def raters(session: Session, study: Study, wanted: Wanted) -> Table:
@@ -85,7 +93,7 @@ def raters(session: Session, study: Study, wanted: Wanted) -> Table:
     fixed = RaterRow.columns() + (_IDENTITY if wanted.identified else [])
     answers = [Column(f"answer_{each}", str, f"Their answer to “{each}”.") for each in questions]
     found = in_batches(session, query, Rater.id, wanted)
-    return Table("raters", added(fixed, answers), (list(map(row, each)) for each in found))
+    return Table.of_rows("raters", added(fixed, answers), (map(row, each) for each in found))
 
 
 def _questions(session: Session, study: Study) -> list[str]:

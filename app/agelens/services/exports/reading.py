@@ -1,6 +1,6 @@
 """What is asked of a table, and how its rows are fetched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,9 +21,11 @@ class Wanted:
 
 def in_batches(
     session: Session, query: Select[*tuple[Any, ...]], key: QueryableAttribute[int], wanted: Wanted
-) -> Iterator[list[AnyRow]]:
-    """The query runs only once a batch is asked for, and then on a server-side cursor."""
+) -> Iterator[Sequence[AnyRow]]:
+    """The query runs only once a batch is asked for."""
     paged = query.where(key > wanted.after).order_by(key).limit(wanted.limit)
-    with session.connection().execute(paged.execution_options(yield_per=BATCH_ROWS)) as result:
-        for batch in result.partitions():
-            yield list(batch)
+    connection = session.connection()
+    # SQLite streams anyway, and asking it to would only add a buffer.
+    streaming = {"stream_results": connection.dialect.supports_server_side_cursors}
+    with connection.execute(paged, execution_options=streaming) as result:
+        yield from result.partitions(BATCH_ROWS)

@@ -32,7 +32,7 @@ def read(session: Session, study: Study, name: TableName, wanted: Wanted) -> Tab
     if not study.simulated or name == "dictionary":
         return table
     # A CSV file has no other place to say so, and its name may change.
-    batches = ([(*row, True) for row in batch] for batch in table.batches)
+    batches = ([*batch, [True] * len(batch[0])] for batch in table.batches)
     return Table(name, added(table.columns, [_SIMULATED]), batches)
 
 
@@ -43,7 +43,7 @@ def notes(session: Session, study: Study) -> list[str]:
         .where(Rater.study_id == study.id, Rater.excluded.is_not(None))
         .group_by(Rater.excluded)
     )
-    excluded = {by: count for by, count in session.execute(by_whom)}  # noqa: C416
+    excluded = dict(session.execute(by_whom).all())
     sentences = ["Simulated data: these raters are a program, not people."] * study.simulated
     if excluded:
         sentences.append(
@@ -57,8 +57,7 @@ def notes(session: Session, study: Study) -> list[str]:
 def _curve(session: Session, study: Study, _wanted: Wanted) -> Table:
     curve = stored.curve(session, study.id)
     values = (curve.ages.astype(int), curve.sd, curve.low, curve.high, curve.n_ratings.astype(int))
-    rows = list(zip(*(each.tolist() for each in values), strict=True))
-    return Table("curve", CurveRow.columns(), iter([rows]))
+    return Table("curve", CurveRow.columns(), iter([[each.tolist() for each in values]]))
 
 
 def _dictionary(session: Session, study: Study, wanted: Wanted) -> Table:
@@ -66,7 +65,7 @@ def _dictionary(session: Session, study: Study, wanted: Wanted) -> Table:
     for name in get_args(DataName):
         for column in read(session, study, name, wanted).columns:
             rows.append((name, column.name, TYPE_NAMES[column.type], column.meaning))
-    return Table("dictionary", DictionaryRow.columns(), iter([rows]))
+    return Table.of_rows("dictionary", DictionaryRow.columns(), [rows])
 
 
 _READERS: dict[TableName, Callable[[Session, Study, Wanted], Table]] = {

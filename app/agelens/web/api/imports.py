@@ -53,7 +53,7 @@ class ImportStatus(BaseModel):
     job: JobStatus | None = None
     counts: dict[str, int] = {}
     lists: dict[str, list[tuple[str, str]]] = Field(
-        {}, description="Names with a remark, under refused, unknown, no_face, duplicate..."
+        default={}, description="Names with a remark, under refused, unknown, no_face, duplicate..."
     )
 
 

@@ -35,7 +35,7 @@ class StudyPlan(BaseModel):
     name: Line
     design: Design = "learn"
     features: FeatureKind = "dinov2"
-    settings: StudySettings = Field(default_factory=StudySettings)
+    settings: StudySettings | None = None
 
 
 class Choice(BaseModel):
