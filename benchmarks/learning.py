@@ -59,6 +59,8 @@ def measure(dataset: str, design: str, budget: int, seeds: int) -> None:
             dataset, design, *np.mean(tested, axis=0)
         )
     )
+    # The model's constants were chosen inside the first fold's pool, so only it is wholly unseen.
+    print("  first fold alone: MAE {:.2f}, WMSE {:.3f}".format(*np.mean(tested[::4], axis=0)[2:4]))
     sizes = np.bincount(brackets)
     each = zip(
         BRACKETS, sizes * 4 // len(tested), np.bincount(brackets, inside) / sizes, strict=True

@@ -109,9 +109,16 @@ def test_experts_help_where_the_young_and_the_old_age_in_different_ways():
 def test_a_stray_rating_is_put_down_to_its_rater(result):
     child = 50 + int(np.argmin(POOL.ages[50:450]))
     mean = np.where(np.arange(600) == child, 65, LABELS.mean)
-    misled = train(POOL.features, replace(LABELS, mean=mean), SCALE)
-    assert misled.assisted[child] < 15
-    assert misled.predictions.age[child] < result.predictions.age[child] + 0.5
+    stray, agreed = (
+        train(
+            POOL.features, Labels(mean, np.where(np.arange(600) == child, n, LABELS.count)), SCALE
+        )
+        for n in (1, 30)
+    )
+    assert stray.assisted[child] < 15
+    assert agreed.assisted[child] > 40
+    before = result.predictions.age[child]
+    assert stray.predictions.age[child] - before < 0.2 * (agreed.predictions.age[child] - before)
 
 
 def test_the_report_of_a_focus_holds_the_trade_off():

@@ -64,5 +64,7 @@ class Basis:
 
     def penalty_root(self, ratio: float) -> Floats:
         """The lower Cholesky factor of R + (μ/λ) KᵀLK / b², for ratio = μ/λ."""
+        if self.penalty == "coefficients" and not ratio:
+            return self.size_penalty  # the identity is its own factor
         total = self.size_penalty + ratio * self._roughness[0] if ratio else self.size_penalty
         return cholesky(total, lower=True, check_finite=False)

@@ -11,7 +11,7 @@ from agelens.learning.combination import Combination
 from agelens.learning.embedding import Embedding
 from agelens.learning.inputs import AgeScale, Labels, ModelOptions
 from agelens.learning.model import MAX_PRIORS, AgeModel, Prior
-from agelens.learning.regressor import ManifoldRegressor
+from agelens.learning.regressor import UNLABELLED, ManifoldRegressor
 from agelens.learning.residuals import Residuals
 from agelens.learning.weights import focus_profile, precision
 
@@ -69,6 +69,9 @@ class Fit:
     def refit(self, rows: Ints) -> "Fit":
         """On these rows, keeping the tuned σ, lλ and lμ."""
         tuned, more = self.regressor, len(self.problem.x) / len(rows)
+        if len(self.problem.unlabelled) > UNLABELLED:
+            # The paper's 5,000 would make each refit as slow as the fit. Its λ depends on them.
+            return self.problem.fit(clone(tuned).set_params(max_unlabelled=UNLABELLED), rows)
         kept = {"sigma": tuned.sigma_, "lam": tuned.lam_ * more, "mu": tuned.mu_ * more}
         return self.problem.fit(clone(tuned).set_params(**kept), rows)
 

@@ -15,6 +15,7 @@ from agelens.learning.tuning import Sample, tune
 from agelens.learning.validation import group_batches, left_out, whole_groups
 
 TUNING_ROWS = 1000
+UNLABELLED = 300
 PRECISIONS = [np.float64, np.float32]
 
 
@@ -55,7 +56,7 @@ class ManifoldRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         neighbours: int = 5,
         gamma: float = 1.0,
         max_labelled: int = 1500,
-        max_unlabelled: int = 300,
+        max_unlabelled: int = UNLABELLED,
         random_state: int | None = 0,
     ) -> None:
         self.sigma = sigma
