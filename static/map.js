@@ -208,6 +208,7 @@ choice.addEventListener("change", recolour);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", recolour);
 
 new ResizeObserver(() => {
+  if (!canvas.clientWidth) return;
   [width, height] = [canvas.clientWidth, canvas.clientHeight];
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   context.scale(devicePixelRatio, devicePixelRatio);

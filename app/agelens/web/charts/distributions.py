@@ -75,7 +75,7 @@ def guesses(session: Session, study: Study, *, face: str = "") -> Chart:
 
 
 def _bars(columns: dict[str, str], first: str, last: str, count: str, title: str) -> Spec:
-    whole = {"tickMinStep": 1, "format": ",d"}
+    whole = {"labelExpr": "datum.value % 1 ? '' : format(datum.value, ',d')", "tickMinStep": 1}
     return {
         "transform": [
             {"calculate": f"datum['{first}'] - 0.42", "as": "left"},
