@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import Text, case, cast, func, select
 from sqlalchemy.orm import Session
 
 from agelens.db.tables import RATED, Face, Rater, RaterStatistics, Study, Trial, User
 from agelens.services.exports.columns import Batch, Column, RaterRow, RatingRow, Table, added
-from agelens.services.exports.reading import AnyRow, Wanted, in_batches
+from agelens.services.exports.reading import AnyRow, Wanted, in_batches, in_raw_batches
 
 _PARTICIPANT = Column("participant_id", str, "Their id in the panel or the imported table.")
 _IDENTITY = [
@@ -41,17 +42,26 @@ def _rating_batches(session: Session, study_id: int, wanted: Wanted) -> Iterator
         (Trial.face_id.in_(excluded_faces), "face"),
     )
     query = select(
-        *(Trial.face_id, Trial.rater_id, Trial.previous_face_id, Trial.kind == "repeat", reason),
-        *(Trial.id, Trial.age, Trial.rated_at, Trial.response_ms, Trial.position),
+        *(Trial.id, Trial.face_id, Trial.rater_id, Trial.age, cast(Trial.rated_at, Text)),
+        *(
+            Trial.response_ms,
+            Trial.position,
+            Trial.previous_face_id,
+            Trial.kind == "repeat",
+            reason,
+        ),
     ).where(Trial.study_id == study_id, RATED)
-    for rows in in_batches(session, query, Trial.id, wanted):
-        face, rater, previous, repeat, why, ids, *as_stored = zip(*rows, strict=True)
+    for rows in in_raw_batches(session, query, Trial.id, wanted):
+        ids, face, rater, age, at, took, position, previous, repeat, why = zip(*rows, strict=True)
         yield [
             list(map(image_of, face)),
             list(map(pseudonym_of, rater)),
-            *as_stored,
+            age,
+            [text and datetime.fromisoformat(text) for text in at],
+            took,
+            position,
             list(map(image_of, previous)),
-            repeat,
+            list(map(bool, repeat)),
             list(map(bool, why)),
             why,
             ids,

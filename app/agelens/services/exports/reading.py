@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, Select
+from sqlalchemy import CursorResult, Row, Select
 from sqlalchemy.orm import QueryableAttribute, Session
 
 from agelens.services.exports.columns import BATCH_ROWS
 
 AnyRow = Row[*tuple[Any, ...]]
+Query = Select[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,26 @@ class Wanted:
 
 
 def in_batches(
-    session: Session, query: Select[*tuple[Any, ...]], key: QueryableAttribute[int], wanted: Wanted
+    session: Session, query: Query, key: QueryableAttribute[int], wanted: Wanted
 ) -> Iterator[Sequence[AnyRow]]:
     """The query runs only once a batch is asked for."""
-    paged = query.where(key > wanted.after).order_by(key).limit(wanted.limit)
-    connection = session.connection()
-    # SQLite streams anyway, and asking it to would only add a buffer.
-    streaming = {"stream_results": connection.dialect.supports_server_side_cursors}
-    with connection.execute(paged, execution_options=streaming) as result:
+    with _execute(session, query, key, wanted) as result:
         yield from result.partitions(BATCH_ROWS)
+
+
+def in_raw_batches(
+    session: Session, query: Query, key: QueryableAttribute[int], wanted: Wanted
+) -> Iterator[Sequence[Sequence[Any]]]:
+    """As the driver gives them, in half the time: select only numbers and text."""
+    with _execute(session, query, key, wanted) as result:
+        rows: Sequence[Sequence[Any]] = result.fetchmany(1)  # the one that SQLAlchemy reads ahead
+        while rows:
+            yield rows
+            rows = result.cursor.fetchmany(BATCH_ROWS)
+
+
+def _execute(
+    session: Session, query: Query, key: QueryableAttribute[int], wanted: Wanted
+) -> CursorResult[*tuple[Any, ...]]:
+    paged = query.where(key > wanted.after).order_by(key).limit(wanted.limit)
+    return session.connection().execute(paged.execution_options(stream_results=True))
