@@ -8,7 +8,7 @@ from agelens.db.tables import AuditEntry, Face
 from agelens.jobs.inline import finish
 from agelens.model_file import SavedModel
 from agelens.services import studies
-from agelens.services.models import erasure, history
+from agelens.services.models import accuracy, erasure, history
 from agelens.services.training import train
 from tests.support.site import api_client, signed_in
 from tests.support.trained_study import add_trainable_study
@@ -113,3 +113,13 @@ def test_training_and_history_over_the_api(db, app):
     assert first["scores"]["overall"]["n_faces"] == 12
     assert api.post(f"{base}/models/{first['id']}/activate").json()["active"]
     assert SavedModel.from_bytes(api.get(f"{base}/models/{first['id']}/file").content).ages.warped
+
+
+@pytest.mark.both_databases
+def test_a_sample_of_a_paired_study_holds_both_conditions(db):
+    study, _ = add_trainable_study(db, settings=NO_GROUPS)
+    train(db, study.id)
+    with db.read() as session:
+        sample = accuracy.held_out(session, history.active(session, study.id), Face.id, about=30)
+    odd = sum(face.id % 2 for face in sample)
+    assert (len(sample), odd) == pytest.approx((30, 15), abs=2)

@@ -22,11 +22,17 @@ from agelens.services.analysis.variance import groups_of
 from agelens.services.models.snapshot import person_codes
 
 _MOST_FACES = 1000  # scored in one group, as a page waits for it
+_PRIME, _GOLDEN_STEP = 10_007, 6185
 _OWN_COLUMNS = {"condition": Face.condition, "real_age": Face.real_age}
 
 
-def held_out(session: Session, run: ModelRun, *columns: Any) -> Sequence[Row[Any]]:
-    """`columns` for each face that the run was scored on, and that is still rated and included."""
+def held_out(
+    session: Session, run: ModelRun, *columns: Any, about: int | None = None
+) -> Sequence[Row[Any]]:
+    """`columns` for each face that the run was scored on, and that is still rated and included.
+
+    With `about`, for an even sample of about so many.
+    """
     query = (
         select(*columns)
         .select_from(Prediction)
@@ -34,6 +40,10 @@ def held_out(session: Session, run: ModelRun, *columns: Any) -> Sequence[Row[Any
         .join(FaceStatistics)
         .where(Prediction.run_id == run.id, Prediction.out_of_fold.is_not(None), ~Face.excluded)
     )
+    if about is not None and run.n_rated > about:
+        # A plain stride would keep in step with a paired design, and show one condition only.
+        scattered = Prediction.face_id % _PRIME * _GOLDEN_STEP % _PRIME
+        query = query.where(scattered < _PRIME * about // run.n_rated)
     return session.connection().execute(query.order_by(Prediction.face_id)).all()
 
 

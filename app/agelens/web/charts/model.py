@@ -34,12 +34,14 @@ _SCORE_COLUMNS = {
 def predicted(session: Session, study: Study, *, complete: str = "") -> Chart:
     run = history.require_active(session, study.id)
     rated = (FaceStatistics.perceived_age, Prediction.out_of_fold, FaceStatistics.n_ratings)
-    faces = accuracy.held_out(session, run, Face.id, *rated)
+    faces = accuracy.held_out(
+        session, run, Face.id, *rated, about=None if complete else _MOST_POINTS
+    )
     if not faces:
         raise NotEnoughData("None of the faces that this model was scored on is still rated.")
     rows = [
         {"face_id": id_, "perceived": round(seen, 1), "predicted": round(guess, 1), "ratings": n}
-        for id_, seen, guess, n in faces[:: 1 if complete else (len(faces) - 1) // _MOST_POINTS + 1]
+        for id_, seen, guess, n in faces
     ]
     columns = {
         "face_id": "Face",
@@ -49,7 +51,7 @@ def predicted(session: Session, study: Study, *, complete: str = "") -> Chart:
     }
     oldest = 10 * (max(max(row["perceived"], row["predicted"]) for row in rows) // 10 + 1)
     scale = {"domain": [0, oldest]}
-    shown = "" if len(rows) == len(faces) else f"{len(rows):,} of "
+    shown = "A sample of " if run.n_rated > _MOST_POINTS and not complete else ""
     dots = {"type": "circle", "color": ACCENT, "opacity": 0.55, "cursor": "pointer"}
     return Chart(
         "Predicted against perceived age",
