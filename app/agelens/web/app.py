@@ -12,6 +12,7 @@ from starlette.middleware.gzip import GZipMiddleware
 
 from agelens.assets import STATIC
 from agelens.db.database import Database
+from agelens.db.group_commit import GroupCommit
 from agelens.web import api, failures, routes
 from agelens.web.access import API_PREFIX
 from agelens.web.api.schemas import Problem
@@ -43,6 +44,7 @@ def create_app(db: Database) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.db = db
+    app.state.writes = GroupCommit(db)
     failures.install(app)
     for router in _routers(api):
         app.include_router(router, prefix=API_PREFIX, responses=_REFUSALS)

@@ -124,6 +124,7 @@ class Trial(Base):
         Index(None, "rater_id", "position"),
         Index(None, "study_id"),
         _partial_index("ix_trials_held", "rater_id", where="state = 'reserved'"),
+        _partial_index("ix_trials_excluded", "study_id", where="excluded IS NOT NULL"),
         _partial_index("ix_trials_import", "import_id", where="import_id IS NOT NULL"),
         _partial_index("ix_trials_after", "previous_face_id", where="previous_face_id IS NOT NULL"),
         NEVER_REUSE_IDS,

@@ -1,10 +1,12 @@
 """Rating over JSON: for our own page, and for other front ends such as jsPsych."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, SkipValidation
+from sqlalchemy.orm import Session
 
 from agelens.errors import InvalidInput, NotSignedIn
 from agelens.services import invitations, studies
@@ -89,12 +91,16 @@ def hand_response(hand: Hand, image_url: Callable[[int], str]) -> Response:
     return Response(status_code=204, headers={STATUS_HEADER: hand.status})
 
 
-@router.post("/trial/{trial_id}", responses=_HAND)
-def answer_trial(request: Request, db: Db, token: Token, trial_id: RowId, guess: Guess) -> Response:
-    """Save an answer and get the next trial. Sending it again adds nothing."""
-    with db.write() as session:
-        hand = trials.answer(session, token, trial_id, guess.answer())
+async def _deal(request: Request, work: Callable[[Session], Hand]) -> Response:
+    hand = await asyncio.wrap_future(request.app.state.writes.submit(work))
     return hand_response(hand, trial_image_url(request))
+
+
+@router.post("/trial/{trial_id}", responses=_HAND)
+async def answer_trial(request: Request, token: Token, trial_id: RowId, guess: Guess) -> Response:
+    """Save an answer and get the next trial. Sending it again adds nothing."""
+    given = guess.answer()
+    return await _deal(request, lambda session: trials.answer(session, token, trial_id, given))
 
 
 @router.get("/trial/{trial_id}/image", response_class=Response)
@@ -105,19 +111,16 @@ def trial_image(db: Db, token: Token, trial_id: RowId) -> Response:
 
 
 @router.get("/trial", responses=_HAND)
-def current_trial(request: Request, db: Db, token: Token) -> Response:
+async def current_trial(request: Request, token: Token) -> Response:
     """The trial to show now, which stays the same until it is answered."""
-    with db.write() as session:
-        hand = trials.current(session, token)
-    return hand_response(hand, trial_image_url(request))
+    return await _deal(request, lambda session: trials.current(session, token))
 
 
 @router.put("/trial/{trial_id}", responses=_HAND)
-def amend_trial(request: Request, db: Db, token: Token, trial_id: RowId, guess: Guess) -> Response:
+async def amend_trial(request: Request, token: Token, trial_id: RowId, guess: Guess) -> Response:
     """Change the last answer."""
-    with db.write() as session:
-        hand = trials.amend(session, token, trial_id, guess.answer())
-    return hand_response(hand, trial_image_url(request))
+    given = guess.answer()
+    return await _deal(request, lambda session: trials.amend(session, token, trial_id, given))
 
 
 @router.post("/join/{code}", dependencies=PUBLIC)
