@@ -21,14 +21,14 @@ from agelens.services.analysis import stored
 from agelens.services.analysis.variance import groups_of
 from agelens.services.models.snapshot import person_codes
 
-_MOST_FACES = 1000  # scored in one group, as a page waits for it
+_MOST_FACES = 500  # scored in one group, as a page waits for it
 _PRIME, _GOLDEN_STEP = 10_007, 6185
 _OWN_COLUMNS = {"condition": Face.condition, "real_age": Face.real_age}
 
 
 def held_out(
     session: Session, run: ModelRun, *columns: Any, about: int | None = None
-) -> Sequence[Row[Any]]:
+) -> Sequence[Row[*tuple[Any, ...]]]:
     """`columns` for each face that the run was scored on, and that is still rated and included.
 
     With `about`, for an even sample of about so many.

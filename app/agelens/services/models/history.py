@@ -28,7 +28,8 @@ _WHY_UNUSABLE = {
 
 def request_training(session: Session, study_id: int, preset: Preset | None = None) -> Job:
     """With no preset it is the same job as an automatic retraining, and joins one that waits."""
-    return jobs.request(session, study_id, "train", **({"preset": preset} if preset else {}))
+    params = {"preset": preset} if preset else {}
+    return jobs.request(session, study_id, "train", automatic=False, **params)
 
 
 def active(session: Session, study_id: int, *, lock: bool = False) -> ModelRun | None:

@@ -40,8 +40,14 @@ def metadata_card(request: Request, study: ReadableStudy, db: Db, column: str = 
         columns = accuracy.metadata_columns(session, run) if run else []
         column = column or next(iter(columns), "")
         figure = registry.figure(session, study, "model-metadata", column=column)
-    context = {"figure": figure, "columns": columns, "column": column}
-    return render(request, "model/by_metadata.html", study=study, **context)
+    return render(
+        request,
+        "model/by_metadata.html",
+        study=study,
+        figure=figure,
+        columns=columns,
+        column=column,
+    )
 
 
 @router.post("/train")
