@@ -25,7 +25,7 @@ export async function upload(form, source, parts, signal, onProgress) {
   try {
     await Promise.all(Array.from({ length: AT_ONCE }, async () => {
       for (const [position, blob] of queue) {
-        await request(`${url}/chunks/${position}`, "PUT", await bytesOf(blob), signal);
+        await request(`${url}/chunks/${position}`, "PUT", blob, signal);
         onProgress((sent += blob.size), size);
       }
     }));
@@ -59,7 +59,8 @@ function sizeOf(part) {
   return part.size ?? part.length;
 }
 
-function bytesOf(blob) {
+/** To fetch, a file that has gone looks the same as a connection that has. */
+function checkReadable(blob) {
   return blob.arrayBuffer().catch(() => {
     throw new Error("A file could not be read: it may have been moved or changed. Try again.");
   });
@@ -70,6 +71,7 @@ async function request(url, method, body, signal) {
   for (let attempt = 1; ; attempt += 1) {
     const response = await fetch(url, { method, body, headers, signal }).catch(() => null);
     signal.throwIfAborted();
+    if (!response && body instanceof Blob) await checkReadable(body);
     if (response?.headers.has("HX-Redirect")) throw new Error("Sign in again, then try once more.");
     if (response?.ok) return response;
     const alert = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
