@@ -20,7 +20,8 @@ NEWEST = migrate.known_revisions()[-1]
 
 def with_next_migration(folder, body):
     shutil.copytree(MIGRATIONS, folder)
-    head = f"import sqlalchemy as sa\nfrom alembic import op\nrevision, down_revision = '9999', '{NEWEST}'"
+    imports = "import sqlalchemy as sa\nfrom alembic import op"
+    head = f"{imports}\nrevision, down_revision = '9999', '{NEWEST}'"
     (folder / "versions/9999_next.py").write_text(f"{head}\ndef upgrade():\n    {body}\n")
     return folder
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, select, update
 from agelens.clock import now
 from agelens.db.tables import Rater, Trial
 from agelens.errors import Conflict, NotFound
-from agelens.services import quality, studies
+from agelens.services import quality, queue, studies
 from agelens.services.rating import reservations
 from tests.support.rating import Person, add_study, assert_queue_is_sound, counted, queue_all
 
@@ -111,6 +111,16 @@ def test_a_learn_study_stops_at_its_budget(db):
         list(pool.map(lambda _: Person(db, code).rate_all(), range(4)))
     assert counted(db).total() == 25
     assert Person(db, code).hand().status == "finished"
+
+
+def test_a_lone_rater_waits_for_the_planner_only_while_it_has_budget_to_plan(db):
+    study_id, code = add_study(db, 5, design="learn", budget=6)
+    person = Person(db, code)
+    assert person.hand().status == "waiting"
+    with db.write() as session:
+        queue.add(session, study_id, [queue.Pick(face, 3, "panel", "") for face in (1, 2)])
+    assert len(person.rate_all()) == 2
+    assert person.hand().status == "finished"
 
 
 @pytest.mark.parametrize("state", ["paused", "closed"])

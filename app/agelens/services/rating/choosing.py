@@ -3,7 +3,16 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, bindparam, exists, func, literal_column, select
+from sqlalchemy import (
+    ColumnElement,
+    Integer,
+    Select,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    select,
+)
 from sqlalchemy.orm import aliased
 
 from agelens.db.tables import COUNTED, Face, QueueEntry, Trial
@@ -15,7 +24,7 @@ _FEWEST_FACES_BETWEEN_REPEATS = 4
 _CONDITION_LEAD = 2  # with none allowed, conditions would alternate and raters could tell
 _CANDIDATES = 24
 
-_RATER, _STUDY = bindparam("rater"), bindparam("study")
+_RATER, _STUDY = bindparam("rater", type_=Integer), bindparam("study", type_=Integer)
 _Own, _Twin = aliased(Trial), aliased(Face)
 
 
@@ -56,12 +65,17 @@ def faces_left(seat: Seat, *, most: int) -> int:
 def may_get_more(seat: Seat) -> bool:
     """Whether others hold a face that this rater could take, or the planner may yet add one."""
     faces = select(Face.id).where(Face.study_id == _STUDY, _unseen(seat.settings.same_person))
-    if seat.design == "learn" and seat.within_budget:
+    if seat.design == "learn" and _unplanned_budget(seat) > 0:
         set_aside = exists().where(QueueEntry.face_id == Face.id, ~queue.RATABLE)
         faces = faces.where(~Face.excluded, Face.check_age.is_(None), ~set_aside)
     else:
         faces = faces.where(Face.id.in_(select(Trial.face_id).where(HELD, Trial.kind == "main")))
     return seat.sql.scalar(faces.limit(1), _parameters(seat)) is not None
+
+
+def _unplanned_budget(seat: Seat) -> int:
+    spent = seat.spent_before + seat.spending
+    return seat.settings.budget - spent - queue.open_slots(seat.session, seat.study_id)
 
 
 def _queued_face(seat: Seat) -> int | None:
@@ -98,6 +112,7 @@ def _unseen(same_person: str) -> ColumnElement[bool]:
     of_face = exists().where(own, _Own.face_id == Face.id)
     people = select(_Twin.person).join(_Own, _Own.face_id == _Twin.id)
     people = people.where(own, _Twin.person.is_not(None))
+    person_allowed: ColumnElement[bool]
     if same_person == "all":
         person_allowed = Face.person.not_in(people.where(_Own.position >= bindparam("recent")))
     else:  # an expired trial may have been seen, so it bars the person's other photos

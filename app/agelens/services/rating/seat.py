@@ -87,7 +87,7 @@ def seated(session: Session, token: str) -> Iterator[Seat]:
     row = sql.execute(_READ, by_token).first()
     if row is None:
         raise NotSignedIn(UNKNOWN_TOKEN)
-    held = [Held(*each) for each in sql.execute(_READ_HELD, {"rater": row[0]})]
+    held = [Held._make(each) for each in sql.execute(_READ_HELD, {"rater": row[0]})]
     seat = Seat(session, sql, sorted(held, key=lambda trial: trial.position), *row)
     yield seat
     rater = {"rater": seat.rater_id, "answered": seat.answered, "last_seen_at": now()}

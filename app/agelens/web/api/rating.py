@@ -42,8 +42,9 @@ class Guess(BaseModel):
     def answer(self) -> Answer:
         if self.skip and self.age is not None:
             raise InvalidInput("Give an age or skip, not both.")
-        took = None if self.response_ms is None else min(self.response_ms, _LONGEST_RESPONSE_MS)
-        return Answer(None if self.skip else parse_age(self.age), took and round(took))
+        took = self.response_ms
+        whole_ms = None if took is None else round(min(took, _LONGEST_RESPONSE_MS))
+        return Answer(None if self.skip else parse_age(self.age), whole_ms)
 
 
 class Introduction(BaseModel):

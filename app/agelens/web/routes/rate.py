@@ -102,7 +102,7 @@ def rate(request: Request, db: Db, study_id: RowId) -> Response:
         may_reopen = path.may_reopen(session, rater)
         closed = studies.get(session, study_id).state == "closed"
     if rater.stage == "done":  # rendered only now that everything is committed
-        shown = {"rater": rater, "exit": leaving, "closed": closed, "token": token}
+        shown: dict[str, Any] = {"rater": rater, "exit": leaving, "closed": closed, "token": token}
         again = f"{here}/again" if may_reopen and not closed else None
         return rater_pages.page(request, settings, "done", again=again, **shown)
     if sitting is None:
