@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub.utils import httpx  # the HTTP library that the hub client uses
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]  # exported lazily
 
 from agelens.errors import Unavailable
 
