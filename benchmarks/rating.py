@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from urllib.request import urlopen
 
-import httpx
 from sqlalchemy import insert
 
 from agelens.config import Config
@@ -156,7 +156,7 @@ def start() -> None:
 
     def first_page() -> None:
         servers.append(Server(config))
-        httpx.get(f"{servers[-1].url}/sign-in").raise_for_status()
+        urlopen(f"{servers[-1].url}/sign-in").close()
 
     with _survey(1_000) as (config, _):
         helps = [seconds(lambda: processes.run(config, "--help")) for _ in range(9)]

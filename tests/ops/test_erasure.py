@@ -63,6 +63,8 @@ def study(db):
     if db.is_sqlite:
         with closing(sqlite3.connect(db.path)) as connection:
             connection.execute(f"VACUUM INTO '{db.path}.before-upgrade-0000.sqlite'")
+            (killed_restore := db.path.parent / ".restoring-1").mkdir()
+            connection.execute(f"VACUUM INTO '{killed_restore}/backup.sqlite'")
     return made
 
 
@@ -86,7 +88,7 @@ def traces_of_face(db):
 def found(db, traces):
     """In the raw files of SQLite, and in the rows of PostgreSQL."""
     if db.is_sqlite:
-        stored = b"".join(path.read_bytes() for path in db.path.parent.iterdir())
+        stored = b"".join(p.read_bytes() for p in db.path.parent.rglob("*") if p.is_file())
     else:
         with db.read() as session:
             rows = [row for t in Base.metadata.sorted_tables for row in session.execute(select(t))]

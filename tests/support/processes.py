@@ -7,8 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-
-import httpx
+from urllib.request import urlopen
 
 COMMAND = [sys.executable, "-m", "agelens.cli"]
 
@@ -67,7 +66,8 @@ class Process:
 
     def __exit__(self, *_):
         self.stop()
-        print(self.output)  # shown if the test fails
+        if "PYTEST_CURRENT_TEST" in os.environ:
+            print(self.output)  # shown if the test fails
         self._folder.cleanup()
 
 
@@ -80,4 +80,4 @@ class Server(Process):
         assert self.process.poll() is None, self.output
         self.port = port or int(re.search(r"is at http://127.0.0.1:(\d+)", self.output)[1])
         self.url = f"http://127.0.0.1:{self.port}"
-        httpx.get(f"{self.url}/healthz", timeout=60).raise_for_status()
+        urlopen(f"{self.url}/healthz", timeout=60).close()

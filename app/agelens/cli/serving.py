@@ -17,6 +17,7 @@ _DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 def serve(host: str, port: int, *, with_worker: bool) -> None:
     # Uvicorn raises the signal again once it has stopped; this lets the blocks below unwind.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may have left it ignored
     with _listen(host, port) as listener, context.database() as db:
         import uvicorn
 

@@ -27,15 +27,27 @@ _OTHER_CLIENTS = """
     AND pid <> pg_backend_pid()
 """
 
+_STAGING_PREFIX = ".restoring-"
+
+
+def discard_leftovers(db: Database) -> None:
+    """A restore that was killed leaves its working copy of the backup behind."""
+    for leftover in _staging_folder(db).glob(f"{_STAGING_PREFIX}*"):
+        shutil.rmtree(leftover)
+
+
+def _staging_folder(db: Database) -> Path:
+    return db.path.parent if db.is_sqlite else db.config.data_dir
+
 
 def restore(
     config: Config, path: Path, *, overwrite: bool = False, actor: str, progress: Progress = silent
 ) -> str:
     """Returns what was restored, in words. Whatever fails, the installation is as it was."""
     with closing(Database(config)) as db:  # not opened: it may be damaged, or of a newer schema
-        folder = db.path.parent if db.is_sqlite else config.data_dir
+        folder = _staging_folder(db)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".restoring-", dir=folder) as aside:
+    with tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=folder) as aside:
         staged = Path(aside, "backup.sqlite")
         progress(0, "Verifying the backup")
         _stage(path, staged)

@@ -17,6 +17,7 @@ from agelens.db.migrate import safety_copies
 from agelens.db.tables import AuditEntry, Base
 from agelens.errors import Unavailable
 from agelens.services import audit, studies
+from agelens.services.backups.restore import discard_leftovers
 from agelens.services.erasure import rows
 from agelens.services.erasure.subjects import Request
 from agelens.services.models import storage
@@ -61,6 +62,7 @@ def purge(db: Database) -> None:
     try:
         for copy in safety_copies(db):
             copy.unlink(missing_ok=True)
+        discard_leftovers(db)
         if db.is_sqlite:
             _rewrite_sqlite(db)
         else:
