@@ -10,7 +10,7 @@ from agelens.services.rating import joining, path, trials
 from agelens.services.rating.answers import Answer
 
 
-def add_study(db, faces, *, design="survey", name="study", picture=bytes, **settings):
+def add_study(db, faces, *, design="survey", name="study", picture=lambda n: b"", **settings):
     """`faces` is a count, or each face's columns. Returns the study's id and an open code."""
     columns = [{}] * faces if isinstance(faces, int) else faces
     with db.write() as session:

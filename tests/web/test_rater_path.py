@@ -145,6 +145,15 @@ def test_the_code_is_in_no_page_before_the_end(app, db):
     assert ">DONE<" in client.get("/rate/1").text
 
 
+@pytest.mark.parametrize(("share", "may_return"), [(None, True), (1, False)])
+def test_more_faces_are_offered_only_to_those_who_may_have_them(app, db, share, may_return):
+    add_study(db, 1, faces_per_rater=share)
+    client = site.visitor(app)
+    start = start_of(client.post(invite(db), data=START))
+    send(client, start, start["hand"])
+    assert ("Look for more faces" in client.get("/rate/1").text) == may_return
+
+
 def test_a_named_annotator_rates_as_one_rater(app, db):
     study_id, _ = add_study(db, 3)
     add_study(db, 3, name="other")

@@ -23,8 +23,13 @@ def work(*, attached: bool) -> None:
         signal.signal(signal_number, lambda *_: stop.set())
     if attached:
         threading.Thread(target=_stop_with_the_server, args=(stop,), daemon=True).start()
+        # On a shared machine raters come first, and the maths leaves the server a core.
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
         if hasattr(os, "nice"):
-            os.nice(10)  # on a shared machine, raters come first
+            os.nice(10)
+    # SQLite lets go of the interpreter at every row. Beside a computing thread, a writer would
+    # wait the default 5 ms to get it back each time, with the database locked against raters.
+    sys.setswitchinterval(0.00005)
     logging.basicConfig(format="%(asctime)s worker %(levelname)s %(message)s")
     logging.getLogger("agelens").setLevel(logging.WARNING if attached else logging.INFO)
 

@@ -2,9 +2,11 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, OperationalError
@@ -21,6 +23,7 @@ _PRAGMAS = (
     "secure_delete = ON",  # erased faces do not linger in free pages
     "journal_size_limit = 67108864",
 )
+_PATIENCE_SECONDS = 60
 _POSTGRES_DISK_FULL = "53100"
 
 
@@ -36,15 +39,17 @@ class Database:
             pool_size=8,
             max_overflow=-1 if self.is_sqlite else 16,
             pool_use_lifo=True,
-            connect_args={"timeout": 60} if self.is_sqlite else {"connect_timeout": 10},
+            connect_args={"timeout": _PATIENCE_SECONDS}
+            if self.is_sqlite
+            else {"connect_timeout": 10},
         )
         if self.is_sqlite:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(mode=0o600)
             event.listen(self.engine, "connect", _configure_sqlite)
-        # Writers wait here. SQLite's own waiting sleeps for up to 100 ms at a time, and on
-        # PostgreSQL writers that wait for a row would take the connections that readers need.
+        # Writers wait here: SQLite has no queue of its own, and on PostgreSQL writers that wait
+        # for a row would take the connections that readers need.
         self._turn_to_write = threading.Lock() if self.is_sqlite else threading.Semaphore(8)
 
     @property
@@ -69,7 +74,7 @@ class Database:
         try:
             with self._turn_to_write, self.engine.begin() as connection:
                 if self.is_sqlite:
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                    _take_write_lock(connection)
                 with _session(connection) as session:
                     yield session
                     session.flush()
@@ -109,6 +114,25 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None
     for pragma in _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _take_write_lock(connection: Connection) -> None:
+    """Ask every millisecond: SQLite would back off to 100 ms, and miss short gaps."""
+    driver: Any = connection.connection.driver_connection
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    driver.execute("PRAGMA busy_timeout = 1")
+    try:
+        while True:
+            try:
+                driver.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise OperationalError("BEGIN IMMEDIATE", None, error) from error
+                if time.monotonic() > deadline:
+                    raise Unavailable("The database is busy. Try again in a minute.") from error
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
 
 
 def _is_disk_full(error: BaseException | None) -> bool:

@@ -1,5 +1,6 @@
 """What can be chosen about a study. Stored as one JSON document on its row."""
 
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -66,6 +67,11 @@ class StudySettings(_Frozen):
     age_group_bounds: tuple[int, ...] = Field((3, 8, 13, 20, 37, 66), min_length=1, max_length=19)
     age_group_labels: Literal["perceived", "real"] = "perceived"
 
+    def share_is_done(self, answered: int) -> bool:
+        """Whether a rater who has answered this many trials has had all their faces."""
+        quota = self.faces_per_rater
+        return quota is not None and answered >= self.practice_faces + quota
+
     @field_validator("age_group_bounds")
     @classmethod
     def _rising(cls, bounds: tuple[int, ...]) -> tuple[int, ...]:
@@ -80,3 +86,8 @@ class StudySettings(_Frozen):
         if len({question.label for question in self.questions}) < len(self.questions):
             raise ValueError("two questions have the same wording")
         return self
+
+
+@lru_cache(64)
+def parse_settings(stored: str) -> StudySettings:
+    return StudySettings.model_validate_json(stored)

@@ -31,6 +31,7 @@ class Forecast(NamedTuple):
 class Overview:
     n_faces: int
     summary: dict[str, Any] | None  # as last computed
+    has_persons: bool
     invited: bool
     goal: int  # ratings
     collected: int
@@ -59,6 +60,7 @@ def of(session: Session, study: Study) -> Overview:
     return Overview(
         n_faces=n_faces,
         summary=stored.get(session, study.id, "summary").value,
+        has_persons=bool(session.scalar(select(exists().where(*in_use, Face.person > "")))),
         invited=study.spent > 0 or bool(session.scalar(select(recruiting))),
         goal=goal,
         collected=collected,

@@ -41,10 +41,21 @@ def _is_due(session: Session, study: Study, kind: str, *, rest: bool) -> bool:
     if last and last.state != "done" and seen:
         return False  # it would fail again, or was cancelled on purpose
     if kind == "analyse":
+        if (
+            rest
+            and _is_at_work(session, study, "train")
+            and not _is_at_work(session, study, "features")
+        ):
+            return False  # training begins with an analysis of its own
         return study.revision > 0 and not stored.is_current(session, study.id)
     if kind == "plan":
         return not seen and _wants_planning(session, study)
     return not seen and _wants_training(session, study)
+
+
+def _is_at_work(session: Session, study: Study, kind: str) -> bool:
+    last = jobs.latest(session, study.id, kind)
+    return last is not None and last.unfinished
 
 
 def _is_resting(last: Job) -> bool:

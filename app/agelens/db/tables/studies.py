@@ -3,7 +3,7 @@
 from sqlalchemy import Dialect, Text, TypeDecorator
 from sqlalchemy.orm import Mapped, mapped_column
 
-from agelens.db.settings import StudySettings
+from agelens.db.settings import StudySettings, parse_settings
 from agelens.db.tables.base import NEVER_REUSE_IDS, Base, CreatedAt, Document, Id, owned_by
 
 
@@ -15,7 +15,7 @@ class SettingsText(TypeDecorator[StudySettings]):
         return None if value is None else value.model_dump_json()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> StudySettings | None:
-        return None if value is None else StudySettings.model_validate_json(value)
+        return None if value is None else parse_settings(value)
 
 
 class Study(Base):

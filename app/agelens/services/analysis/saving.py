@@ -19,8 +19,9 @@ from agelens.db.tables import (
 )
 from agelens.services import queue
 from agelens.services.analysis.snapshot import Snapshot
+from agelens.services.pacing import give_way
 
-BATCH = 500
+BATCH = 250
 
 # The result whose revision is that of the newest analysis to have begun writing.
 _CLAIM = "analysis"
@@ -75,6 +76,7 @@ class Writer:
         """Swap in `rows`, which rise by `key`, a span of ids at a time."""
         starts = [0, *(row[key] for row in rows[BATCH::BATCH])]
         for index, (low, high) in enumerate(zip(starts, [*starts[1:], 2**31 - 1], strict=True)):
+            began = time.perf_counter()
             with self._transaction() as session:
                 connection = session.connection()
                 span = getattr(table, key).between(low, high - 1)
@@ -86,7 +88,7 @@ class Writer:
                 if batch := [{**r, "study_id": self.study_id} for r in batch if r[key] in present]:
                     connection.execute(insert(table), batch)
             if len(starts) > 1:
-                time.sleep(0.02)  # SQLite keeps no queue: leave a gap for other processes' writes
+                give_way(self.db, time.perf_counter() - began)
 
     @contextmanager
     def _transaction(self) -> Iterator[Session]:

@@ -37,6 +37,15 @@ class Table:
         return [column.name for column in self.columns]
 
 
+def iso_time(stored: str | None) -> str | None:
+    """How a batch holds a time: parsing and printing one would cost more than the rest of its row.
+
+    Always with three decimals, or pandas cannot find one format for the column. PostgreSQL and
+    `str` leave out trailing zeros.
+    """
+    return stored and f"{stored[:10]}T{stored[11:19]}.{stored[20:23]:0<3}Z"
+
+
 class Row(BaseModel):
     """A table's fixed columns. Those that depend on the study follow them."""
 

@@ -3,10 +3,9 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from typing import IO, Any, Literal
 
 from pydantic_core import to_json
@@ -25,6 +24,7 @@ MEDIA_TYPES: dict[Format, str] = {
 }
 MAX_SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _BATCHES_A_ROW_GROUP = 100
+_MOST_REMEMBERED = 2**16
 
 
 def write(file: IO[bytes], file_format: Format, table: Table, notes: Sequence[str]) -> None:
@@ -43,7 +43,7 @@ def write(file: IO[bytes], file_format: Format, table: Table, notes: Sequence[st
 def records(table: Table) -> Iterator[list[dict[str, Any]]]:
     """Batches of rows as JSON objects."""
     names = table.names
-    for batch in _converted(table, {datetime: _iso_time}):
+    for batch in _converted(table, {}):
         yield [dict(zip(names, row, strict=True)) for row in batch]
 
 
@@ -56,26 +56,44 @@ def _converted(table: Table, by_type: dict[type, Convert]) -> Iterator[Iterator[
         yield zip(*converted, strict=True)
 
 
-def _iso_time(moment: datetime | None) -> str | None:
-    # Always the same number of digits, or pandas cannot find one format for the column.
-    return None if moment is None else moment.isoformat("T", "milliseconds") + "Z"
-
-
 def _write_csv(file: IO[bytes], table: Table) -> None:
-    """Names and ages come again and again, so each becomes a cell once."""
-    remembered = lru_cache(2**16)
-    converters: dict[type, Convert] = {
-        str: remembered(_text_cell),
-        float: remembered(lambda value: "" if value is None else repr(value).removesuffix(".0")),
-        int: lambda value: "" if value is None else f"{value}",
-        bool: {True: "true", False: "false", None: ""}.get,
-        datetime: lambda moment: _iso_time(moment) or "",
+    """Column by column, so that no Python code runs for most cells."""
+    blank_if_none: Callable[[Any, Any], Any] = {None: ""}.get
+
+    def as_they_are(values: Sequence[Any]) -> Iterable[Any]:
+        return map(blank_if_none, values, values)
+
+    converters: dict[type, Callable[[Sequence[Any]], Iterable[Any]]] = {
+        str: _Cells(_text_cell).of,
+        float: _Cells(lambda value: repr(value).removesuffix(".0")).of,
+        bool: _Cells(lambda value: "true" if value else "false").of,
+        int: as_they_are,
+        datetime: as_they_are,
     }
-    for rows in chain([[map(_text_cell, table.names)]], _converted(table, converters)):
-        file.write("\n".join(map(",".join, rows)).encode() + b"\n")
+    line = ",".join(["%s"] * len(table.columns)) + "\n"
+    file.write((line % tuple(map(_text_cell, table.names))).encode())
+    for batch in table.batches:
+        columns = zip(table.columns, batch, strict=True)
+        cells = (converters[column.type](values) for column, values in columns)
+        file.write("".join(map(line.__mod__, zip(*cells, strict=True))).encode())
 
 
-def _text_cell(text: str | None) -> str:
+class _Cells(dict[Any, str]):
+    """Names and ages come again and again, so each becomes a cell once."""
+
+    def __init__(self, convert: Callable[[Any], str]) -> None:
+        self._convert = convert
+
+    def __missing__(self, value: Any) -> str:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        return self.setdefault(value, "" if value is None else self._convert(value))
+
+    def of(self, values: Sequence[Any]) -> Iterable[str]:
+        return map(self.__getitem__, values)
+
+
+def _text_cell(text: str) -> str:
     cell = io.StringIO()
     csv.writer(cell).writerow([escape_formula(text)] if text else [])
     return cell.getvalue().removesuffix("\r\n")
@@ -96,7 +114,10 @@ def _write_parquet(file: IO[bytes], table: Table, notes: Sequence[str]) -> None:
         pa.field(c.name, types[c.type], metadata={"meaning": c.meaning}) for c in table.columns
     ]
     schema = pa.schema(fields, metadata={"notes": json.dumps(notes)})
-    batches = (pa.record_batch(list(batch), schema=schema) for batch in table.batches)
+    given = pa.schema(
+        [(c.name, types[str if c.type is datetime else c.type]) for c in table.columns]
+    )
+    batches = (pa.record_batch(list(batch), schema=given).cast(schema) for batch in table.batches)
     with ParquetWriter(file, schema) as writer:
         while group := list(islice(batches, _BATCHES_A_ROW_GROUP)):
             writer.write_table(pa.Table.from_batches(group))
@@ -116,9 +137,12 @@ def _write_xlsx(file: IO[bytes], table: Table, notes: Sequence[str]) -> None:
         cell.data_type = "s"  # or "=..." would be a formula and "#N/A" an error
         return cell
 
+    def as_time(text: str | None) -> datetime | None:
+        return None if text is None else datetime.fromisoformat(text.removesuffix("Z"))
+
     sheet.freeze_panes = "A2"
     sheet.append([as_text(name) for name in table.names])
-    for batch in _converted(table, {str: as_text}):
+    for batch in _converted(table, {str: as_text, datetime: as_time}):
         for row in batch:
             sheet.append(row)
     described = [(c.name, TYPE_NAMES[c.type], c.meaning) for c in table.columns]

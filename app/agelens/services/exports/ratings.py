@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -10,7 +9,15 @@ from sqlalchemy import Text, case, cast, func, select
 from sqlalchemy.orm import Session
 
 from agelens.db.tables import RATED, Face, Rater, RaterStatistics, Study, Trial, User
-from agelens.services.exports.columns import Batch, Column, RaterRow, RatingRow, Table, added
+from agelens.services.exports.columns import (
+    Batch,
+    Column,
+    RaterRow,
+    RatingRow,
+    Table,
+    added,
+    iso_time,
+)
 from agelens.services.exports.reading import AnyRow, Wanted, in_batches, in_raw_batches
 
 _PARTICIPANT = Column("participant_id", str, "Their id in the panel or the imported table.")
@@ -57,7 +64,7 @@ def _rating_batches(session: Session, study_id: int, wanted: Wanted) -> Iterator
             list(map(image_of, face)),
             list(map(pseudonym_of, rater)),
             age,
-            [text and datetime.fromisoformat(text) for text in at],
+            list(map(iso_time, at)),
             took,
             position,
             list(map(image_of, previous)),
@@ -92,7 +99,8 @@ def raters(session: Session, study: Study, wanted: Wanted) -> Table:
             "flags": " ".join(sorted(rater.flags or ())) or None,
             "excluded": rater.excluded is not None,
             "excluded_by": rater.excluded,
-            "joined_at": rater.created_at,
+            "joined_at": iso_time(str(rater.created_at)),
+            "finished_at": iso_time(rater.finished_at and str(rater.finished_at)),
             "panel_ids": json.dumps(rater.panel_ids) if rater.panel_ids else None,
         }
         return [

@@ -16,8 +16,8 @@ from sqlalchemy import delete, select
 from agelens.db.database import Database
 from agelens.db.tables import UploadChunk
 from agelens.errors import Conflict, InvalidInput
-from agelens.services.intake.pacing import give_way
 from agelens.services.intake.sources import Source
+from agelens.services.pacing import give_way
 
 CHUNK_BYTES = 2 * 2**20
 _LONGEST_HEADER = 16_384

@@ -17,10 +17,10 @@ from agelens.db.tables import Photo
 from agelens.errors import InvalidInput
 from agelens.services import jobs, studies
 from agelens.services.intake import photo_store, reports
-from agelens.services.intake.pacing import give_way
 from agelens.services.intake.photo_store import Arrival
 from agelens.services.intake.reports import Report, counted
 from agelens.services.intake.sources import PhotoFile, Source, photo_files
+from agelens.services.pacing import give_way
 from agelens.services.progress import Progress, silent
 
 if TYPE_CHECKING:

@@ -16,12 +16,12 @@ from agelens.db.tables import Import, Rater, Trial
 from agelens.errors import Conflict
 from agelens.services import queue, studies
 from agelens.services.intake import overlap, removal, reports
-from agelens.services.intake.pacing import paced
 from agelens.services.intake.reports import Report, counted
 from agelens.services.intake.table_input import TableData, open_reader
 from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.rating_rows import RatingRows, read_ratings
 from agelens.services.intake.tables.table import TableOptions
+from agelens.services.pacing import paced
 from agelens.services.progress import Progress, portion, silent
 
 OnOverlap = Literal["ask", "replace", "append"]

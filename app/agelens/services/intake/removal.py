@@ -7,7 +7,7 @@ from agelens.db.tables import Import, QueueEntry, Rater, Trial
 from agelens.errors import Conflict
 from agelens.services import audit, queue, studies
 from agelens.services.intake import reports
-from agelens.services.intake.pacing import paced
+from agelens.services.pacing import paced
 
 _HIDDEN = ("abandoned", "replaced", "removed")
 

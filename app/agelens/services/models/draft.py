@@ -10,9 +10,9 @@ from agelens.db.database import Database
 from agelens.db.tables import Job, ModelFile, ModelRun, Prediction
 from agelens.errors import Conflict
 from agelens.services import features, job_runs, queue
-from agelens.services.intake.pacing import give_way, paced
 from agelens.services.models import history, storage
 from agelens.services.models.rows import PredictionRows
+from agelens.services.pacing import give_way, paced
 from agelens.services.progress import Cancelled, Progress
 
 _PIECE_BYTES = 2**19

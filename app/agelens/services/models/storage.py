@@ -6,8 +6,8 @@ from sqlalchemy.orm import Session
 from agelens.db.database import Database
 from agelens.db.tables import ModelFile, ModelRun, Prediction
 from agelens.services import audit
-from agelens.services.intake.pacing import paced
 from agelens.services.models import history
+from agelens.services.pacing import paced
 
 # Beside the model in service, so many of the newest runs stay whole.
 KEPT_AUTOMATIC = 3

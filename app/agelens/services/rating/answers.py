@@ -6,29 +6,39 @@ from sqlalchemy import Row, bindparam, select, update
 from sqlalchemy.orm import aliased
 
 from agelens.clock import now
+from agelens.db.prepared import Prepared
 from agelens.db.tables import QueueEntry, Trial
 from agelens.errors import Conflict, NotFound
 from agelens.services import stopping
 from agelens.services.rating.seat import Seat
 
 _Earlier = aliased(Trial)
-_OWN_TRIAL = select(Trial.face_id, Trial.kind, Trial.state, Trial.position, Trial.excluded).where(
-    Trial.id == bindparam("trial"), Trial.rater_id == bindparam("rater"), Trial.import_id.is_(None)
+_OWN_TRIAL = Prepared(
+    select(Trial.face_id, Trial.kind, Trial.state, Trial.position, Trial.excluded).where(
+        Trial.id == bindparam("trial"),
+        Trial.rater_id == bindparam("rater"),
+        Trial.import_id.is_(None),
+    )
 )
-_AMEND = update(Trial).where(Trial.id == bindparam("trial"))
-_SAVE = _AMEND.values(
-    previous_face_id=select(_Earlier.face_id)
-    .where(_Earlier.rater_id == bindparam("rater"), _Earlier.position == bindparam("before"))
-    .where(_Earlier.rated_at.is_not(None), _Earlier.import_id.is_(None))
-    .limit(1)
-    .scalar_subquery()
+_OF_TRIAL = update(Trial).where(Trial.id == bindparam("trial"))
+_AMEND = Prepared(_OF_TRIAL)
+_SAVE = Prepared(
+    _OF_TRIAL.values(
+        previous_face_id=select(_Earlier.face_id)
+        .where(_Earlier.rater_id == bindparam("rater"), _Earlier.position == bindparam("before"))
+        .where(_Earlier.rated_at.is_not(None), _Earlier.import_id.is_(None))
+        .limit(1)
+        .scalar_subquery()
+    )
 )
 _OF_FACE = update(QueueEntry).where(QueueEntry.face_id == bindparam("face"))
-_TAKE_FREE_SLOT = _OF_FACE.where(QueueEntry.taken < QueueEntry.target).values(
-    taken=QueueEntry.taken + 1
+_TAKE_FREE_SLOT = Prepared(
+    _OF_FACE.where(QueueEntry.taken < QueueEntry.target).values(taken=QueueEntry.taken + 1)
 )
-_ADJUST = _OF_FACE.values(
-    taken=QueueEntry.taken + bindparam("slots"), skips=QueueEntry.skips + bindparam("reports")
+_ADJUST = Prepared(
+    _OF_FACE.values(
+        taken=QueueEntry.taken + bindparam("slots"), skips=QueueEntry.skips + bindparam("reports")
+    )
 )
 
 
@@ -53,19 +63,17 @@ def save(seat: Seat, trial_id: int, answer: Answer) -> None:
     excluded = "rater" if seat.excluded else None
     if kind == "main":
         excluded = _settle_slot(seat, face_id, answer, excluded, has_slot=held is not None)
-    seat.sql.execute(
-        _SAVE,
-        {
-            "trial": trial_id,
-            "rater": seat.rater_id,
-            "before": seat.answered,
-            "position": seat.answered + 1,
-            "state": answer.state,
-            "age": answer.age,
-            "excluded": excluded,
-            "response_ms": answer.response_ms,
-            "rated_at": now(),
-        },
+    _SAVE.run(
+        seat.sql,
+        trial=trial_id,
+        rater=seat.rater_id,
+        before=seat.answered,
+        position=seat.answered + 1,
+        state=answer.state,
+        age=answer.age,
+        excluded=excluded,
+        response_ms=answer.response_ms,
+        rated_at=now(),
     )
     seat.answered += 1
     _after_change(seat, face_id, kind)
@@ -79,14 +87,14 @@ def amend(seat: Seat, trial_id: int, answer: Answer) -> None:
         raise Conflict("Only the last answer of this sitting can be changed.")
     if kind == "main" and state != answer.state:
         if state == "skipped" and excluded is None:
-            seat.sql.execute(_ADJUST, {"face": face_id, "slots": 0, "reports": -1})
+            _ADJUST.run(seat.sql, face=face_id, slots=0, reports=-1)
         if state == "rated" and excluded in ("rater", "admin"):
             seat.spending -= 1  # it holds no slot, but was paid for
         has_slot = state == "rated" and excluded is None
         standing = "rater" if seat.excluded else None if excluded == "late" else excluded
         excluded = _settle_slot(seat, face_id, answer, standing, has_slot=has_slot)
     changed = {"state": answer.state, "age": answer.age, "excluded": excluded}
-    seat.sql.execute(_AMEND, {"trial": trial_id, **changed})
+    _AMEND.run(seat.sql, trial=trial_id, **changed)
     _after_change(seat, face_id, kind)
 
 
@@ -96,17 +104,15 @@ def _settle_slot(
     """Keep, free or find a slot for this answer. Returns why it does not count, if it doesn't."""
     if answer.age is None:
         adjustment = {"slots": -int(has_slot), "reports": int(excluded is None)}
-        seat.sql.execute(_ADJUST, {"face": face_id, **adjustment})
+        _ADJUST.run(seat.sql, face=face_id, **adjustment)
         seat.spending -= has_slot
         return excluded
     if not has_slot:
-        if not (
-            seat.within_budget and seat.sql.execute(_TAKE_FREE_SLOT, {"face": face_id}).rowcount
-        ):
+        if not (seat.within_budget and _TAKE_FREE_SLOT.run(seat.sql, face=face_id).rowcount):
             return "late"
         seat.spending += 1
     if excluded:
-        seat.sql.execute(_ADJUST, {"face": face_id, "slots": -1, "reports": 0})
+        _ADJUST.run(seat.sql, face=face_id, slots=-1, reports=0)
     return excluded
 
 
@@ -117,7 +123,7 @@ def _after_change(seat: Seat, face_id: int, kind: str) -> None:
 
 
 def _own_trial(seat: Seat, trial_id: int) -> Row[*tuple[Any, ...]]:
-    trial = seat.sql.execute(_OWN_TRIAL, {"trial": trial_id, "rater": seat.rater_id}).first()
+    trial = _OWN_TRIAL.run(seat.sql, trial=trial_id, rater=seat.rater_id).first()
     if trial is None:
         raise NotFound("You have no such trial.")
     return trial

@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Integer,
-    Select,
     bindparam,
     exists,
     func,
-    literal_column,
     select,
 )
 from sqlalchemy.orm import aliased
 
+from agelens.db.prepared import Prepared
 from agelens.db.tables import COUNTED, Face, QueueEntry, Trial
 from agelens.services import queue
 from agelens.services.rating.reservations import HELD
@@ -22,7 +21,7 @@ from agelens.services.rating.seat import Seat
 
 _FEWEST_FACES_BETWEEN_REPEATS = 4
 _CONDITION_LEAD = 2  # with none allowed, conditions would alternate and raters could tell
-_CANDIDATES = 24
+_CANDIDATES = 12
 
 _RATER, _STUDY = bindparam("rater", type_=Integer), bindparam("study", type_=Integer)
 _Own, _Twin = aliased(Trial), aliased(Face)
@@ -36,7 +35,7 @@ class Choice(NamedTuple):
 def choose(seat: Seat) -> Choice | None:
     settings = seat.settings
     number = seat.next_position - settings.practice_faces  # of the faces that follow practice
-    if settings.faces_per_rater is not None and number > settings.faces_per_rater:
+    if settings.share_is_done(seat.next_position - 1):
         return None
     face_id = _queued_face(seat) if seat.within_budget else None
     if face_id is None:
@@ -44,19 +43,18 @@ def choose(seat: Seat) -> Choice | None:
     if number < 1:
         return Choice(face_id, "practice")
     wants_repeat = settings.repeat_every and number % settings.repeat_every == 0
-    if wants_repeat and (repeat := seat.sql.scalar(_REPEAT, _parameters(seat))):
+    if wants_repeat and (repeat := _first(seat, _REPEAT)):
         return Choice(repeat, "repeat")
     # Off the beat of the repeats, and early enough to reach a rater who does few faces.
     wants_check = number % settings.check_every == settings.check_every // 3 + 1
-    if wants_check and (check := seat.sql.scalar(_check(settings.same_person), _parameters(seat))):
+    if wants_check and (check := _first(seat, _check(settings.same_person))):
         return Choice(check, "check")
     return Choice(face_id, "main")
 
 
 def faces_left(seat: Seat, *, most: int) -> int:
     """The open faces that this rater could still be given, counted up to `most`."""
-    faces = _open(seat.settings.same_person, most).add_columns(Face.person)
-    rows = seat.sql.execute(faces, _parameters(seat)).all()
+    rows = _open(seat.settings.same_person, most).run(seat.sql, **_parameters(seat)).all()
     if seat.settings.same_person == "all" or len(rows) == most:
         return len(rows)
     return len({row.person or row.face_id for row in rows})
@@ -80,20 +78,25 @@ def _unplanned_budget(seat: Seat) -> int:
 
 def _queued_face(seat: Seat) -> int | None:
     rule, parameters = seat.settings.same_person, _parameters(seat)
-    first = seat.sql.execute(_open(rule, 1), parameters).first()
+    first = _open(rule, 1).run(seat.sql, **parameters).first()
     if first is None or first.condition is None:
         return first.face_id if first else None
-    shown = dict(seat.sql.execute(_CONDITIONS_SHOWN, parameters).all())
+    shown: dict[str, int] = dict(_CONDITIONS_SHOWN.run(seat.sql, **parameters).all())
     fewest = min(shown.values()) if len(shown) > 1 else 0
     if shown.get(first.condition, 0) - fewest < _CONDITION_LEAD:
         return first.face_id
-    candidates = seat.sql.execute(_open(rule, _CANDIDATES), parameters).all()
+    candidates = _open(rule, _CANDIDATES).run(seat.sql, **parameters).all()
     behind = min(candidates, key=lambda each: shown.get(each.condition, 0))
     if shown.get(behind.condition, 0) < shown[first.condition] or len(shown) == 1:
         return behind.face_id
     # The head of the queue holds one condition only: look further for the one that is behind.
-    further = _open(rule, 1).where(Face.condition == min(shown, key=shown.__getitem__))
-    return seat.sql.scalar(further, parameters) or first.face_id
+    wanted = min(shown, key=shown.__getitem__)
+    further = _open(rule, 1, of_condition=True).run(seat.sql, wanted=wanted, **parameters)
+    return further.scalar() or first.face_id
+
+
+def _first(seat: Seat, faces: Prepared) -> int | None:
+    return faces.run(seat.sql, **_parameters(seat)).scalar()
 
 
 def _parameters(seat: Seat) -> dict[str, Any]:
@@ -121,31 +124,33 @@ def _unseen(same_person: str) -> ColumnElement[bool]:
 
 
 @cache
-def _open(same_person: str, limit: int) -> Select[int, str | None]:
+def _open(same_person: str, limit: int, *, of_condition: bool = False) -> Prepared:
     """Least rated first. `shuffle` is drawn anew at each reservation, so orders never repeat."""
-    return (
-        select(QueueEntry.face_id, Face.condition)
+    faces = (
+        select(QueueEntry.face_id, Face.condition, Face.person)
         .join(Face)
         .where(QueueEntry.study_id == _STUDY, queue.OPEN, _unseen(same_person))
         .order_by(QueueEntry.priority, QueueEntry.taken, QueueEntry.shuffle)
-        .limit(literal_column(str(limit)))
+        .limit(limit)
     )
+    return Prepared(faces.where(Face.condition == bindparam("wanted")) if of_condition else faces)
 
 
 @cache
-def _check(same_person: str) -> Select[int]:
+def _check(same_person: str) -> Prepared:
     usable = (Face.study_id == _STUDY, Face.check_age.is_not(None), ~Face.excluded)
-    return select(Face.id).where(*usable, _unseen(same_person)).order_by(func.random()).limit(1)
+    faces = select(Face.id).where(*usable, _unseen(same_person))
+    return Prepared(faces.order_by(func.random()).limit(1))
 
 
-_CONDITIONS_SHOWN = (
+_CONDITIONS_SHOWN = Prepared(
     select(Face.condition, func.count())
     .join(Trial, Trial.face_id == Face.id)
     .where(Trial.rater_id == _RATER, Trial.kind == "main", Trial.state != "expired")
     .where(Face.condition.is_not(None))
     .group_by(Face.condition)
 )
-_REPEAT = (
+_REPEAT = Prepared(
     select(Trial.face_id)
     .join(Face, Trial.face_id == Face.id)
     .where(Trial.rater_id == _RATER, COUNTED, Trial.position < bindparam("long_ago"))

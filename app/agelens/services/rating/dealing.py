@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
+from agelens.db.prepared import Prepared
 from agelens.db.tables import Job, QueueEntry, Trial
 from agelens.services.rating import choosing, reservations
 from agelens.services.rating.choosing import Choice
@@ -14,18 +15,20 @@ HAND_SIZE = 3
 
 Status = Literal["rating", "waiting", "finished", "paused", "closed"]
 
-_TAKE_SLOT = (
+_TAKE_SLOT = Prepared(
     update(QueueEntry)
     .where(QueueEntry.face_id == bindparam("face"))
     .values(taken=QueueEntry.taken + 1, shuffle=bindparam("draw"))
 )
-_NEW_TRIAL = insert(Trial).returning(Trial.id)
-_EXPIRED = select(Trial.id).where(
-    Trial.face_id == bindparam("face"),
-    Trial.rater_id == bindparam("rater"),
-    Trial.state == "expired",
+_NEW_TRIAL = Prepared(insert(Trial).returning(Trial.id))
+_EXPIRED = Prepared(
+    select(Trial.id).where(
+        Trial.face_id == bindparam("face"),
+        Trial.rater_id == bindparam("rater"),
+        Trial.state == "expired",
+    )
 )
-_REVIVE = update(Trial).where(Trial.id == bindparam("trial"))
+_REVIVE = Prepared(update(Trial).where(Trial.id == bindparam("trial")))
 
 
 class Hand(NamedTuple):
@@ -63,22 +66,20 @@ def _free_abandoned_slots(seat: Seat) -> bool:
 
 def _reserve(seat: Seat, choice: Choice) -> None:
     if choice.kind == "main":
-        seat.sql.execute(_TAKE_SLOT, {"face": choice.face_id, "draw": random()})
+        _TAKE_SLOT.run(seat.sql, face=choice.face_id, draw=random())
         seat.spending += 1
     values = {"kind": choice.kind, "state": "reserved", "position": seat.next_position}
     # One row per showing: an expired trial is taken up again, so a late answer finds its place.
-    key = {"rater": seat.rater_id, "face": choice.face_id}
-    if trial_id := seat.sql.scalar(_EXPIRED, key):
-        seat.sql.execute(_REVIVE, {"trial": trial_id, **values})
+    if trial_id := _EXPIRED.run(seat.sql, rater=seat.rater_id, face=choice.face_id).scalar():
+        _REVIVE.run(seat.sql, trial=trial_id, **values)
     else:
         owners = {"study_id": seat.study_id, "face_id": choice.face_id, "rater_id": seat.rater_id}
-        trial_id = seat.sql.execute(_NEW_TRIAL, owners | values).scalar_one()
+        trial_id = _NEW_TRIAL.run(seat.sql, **owners, **values).scalar_one()
     seat.held.append(Held(trial_id, choice.face_id, choice.kind, seat.next_position))
 
 
 def _why_empty(seat: Seat) -> Status:
-    quota = seat.settings.faces_per_rater
-    if quota is not None and seat.answered >= quota + seat.settings.practice_faces:
+    if seat.settings.share_is_done(seat.answered):
         return "finished"
     return "waiting" if choosing.may_get_more(seat) or _faces_are_coming(seat) else "finished"
 

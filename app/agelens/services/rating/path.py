@@ -83,7 +83,9 @@ def may_reopen(session: Session, rater: Rater) -> bool:
     """A panel's rater has been paid off; anyone else may come back for faces added since."""
     invitation = session.get(Invitation, rater.invitation_id) if rater.invitation_id else None
     barred = rater.participant_id or rater.excluded or (invitation and invitation.revoked)
-    return rater.outcome in ("completed", "no_work") and not barred
+    settings = session.get_one(Study, rater.study_id).settings
+    has_room = not settings.share_is_done(rater.answered)
+    return rater.outcome in ("completed", "no_work") and has_room and not barred
 
 
 def reopen(session: Session, rater: Rater) -> None:

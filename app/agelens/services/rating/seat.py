@@ -6,13 +6,15 @@ This package is the hot path, so its statements are built once and run without t
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select, update
 from sqlalchemy.orm import Session
 
 from agelens.clock import now
-from agelens.db.settings import StudySettings
+from agelens.db.prepared import Prepared
+from agelens.db.settings import StudySettings, parse_settings
 from agelens.db.tables import Rater, RaterSession, Study, Trial
 from agelens.errors import NotSignedIn
 from agelens.services.rating.reservations import HELD
@@ -22,22 +24,27 @@ OF_TOKEN = RaterSession.token_hash == bindparam("token")
 UNKNOWN_TOKEN = "This rating session is unknown. Open your invitation link again."
 
 _STUDY_OF_TOKEN = select(Rater.study_id).join(RaterSession).where(OF_TOKEN).scalar_subquery()
-_LOCK = select(Study.id).where(Study.id == _STUDY_OF_TOKEN).with_for_update(key_share=True)
-_READ = (
+_LOCK = Prepared(
+    select(Study.id).where(Study.id == _STUDY_OF_TOKEN).with_for_update(key_share=True)
+)
+_READ = Prepared(
     select(
+        Study.settings,
         *(Rater.id, Rater.stage, Rater.excluded, Rater.answered, RaterSession.after_position),
-        *(Study.id, Study.design, Study.state, Study.settings, Study.spent),
+        *(Study.id, Study.design, Study.state, Study.spent),
     )
     .select_from(RaterSession)
     .join(Rater)
     .join(Study)
     .where(OF_TOKEN)
 )
-_READ_HELD = select(Trial.id, Trial.face_id, Trial.kind, Trial.position).where(
-    Trial.rater_id == bindparam("rater"), HELD
+_READ_HELD = Prepared(
+    select(Trial.id, Trial.face_id, Trial.kind, Trial.position).where(
+        Trial.rater_id == bindparam("rater"), HELD
+    )
 )
-_SAVE_RATER = update(Rater).where(Rater.id == bindparam("rater"))
-_SAVE_STUDY = (
+_SAVE_RATER = Prepared(update(Rater).where(Rater.id == bindparam("rater")))
+_SAVE_STUDY = Prepared(
     update(Study)
     .where(Study.id == bindparam("study"))
     .values(spent=Study.spent + bindparam("more"), revision=Study.revision + bindparam("changes"))
@@ -56,6 +63,7 @@ class Seat:
     session: Session
     sql: Connection
     held: list[Held]  # the current trial first
+    settings: StudySettings
     rater_id: int
     stage: str
     excluded: str | None
@@ -64,7 +72,6 @@ class Seat:
     study_id: int
     design: str
     study_state: str
-    settings: StudySettings
     spent_before: int
     spending: int = 0  # by this request
     changes: int = 0
@@ -81,17 +88,15 @@ class Seat:
 @contextmanager
 def seated(session: Session, token: str) -> Iterator[Seat]:
     """The token's rater, with their study locked. The counts are saved as the block ends."""
-    sql, by_token = session.connection(), {"token": digest(token)}
+    sql, hashed = session.connection(), digest(token)
     if sql.dialect.name != "sqlite":
-        sql.execute(_LOCK, by_token)
-    row = sql.execute(_READ, by_token).first()
+        _LOCK.run(sql, token=hashed)
+    row = _READ.run(sql, token=hashed).first()
     if row is None:
         raise NotSignedIn(UNKNOWN_TOKEN)
-    held = [Held._make(each) for each in sql.execute(_READ_HELD, {"rater": row[0]})]
-    seat = Seat(session, sql, sorted(held, key=lambda trial: trial.position), *row)
+    held = sorted(map(Held._make, _READ_HELD.run(sql, rater=row[1])), key=attrgetter("position"))
+    seat = Seat(session, sql, held, parse_settings(row[0]), *row[1:])
     yield seat
-    rater = {"rater": seat.rater_id, "answered": seat.answered, "last_seen_at": now()}
-    sql.execute(_SAVE_RATER, rater)
+    _SAVE_RATER.run(sql, rater=seat.rater_id, answered=seat.answered, last_seen_at=now())
     if seat.spending or seat.changes:
-        study = {"study": seat.study_id, "more": seat.spending, "changes": seat.changes}
-        sql.execute(_SAVE_STUDY, study)
+        _SAVE_STUDY.run(sql, study=seat.study_id, more=seat.spending, changes=seat.changes)

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.orm import Session
 
+from agelens.db.prepared import Prepared
+from agelens.db.settings import parse_settings
 from agelens.db.tables import Face, Rater, RaterSession, Study, Trial
 from agelens.errors import NotFound, NotSignedIn
 from agelens.services import images
@@ -19,7 +21,7 @@ _MOST_TO_COUNT = 500
 _IS_LAST_ANSWER = (Trial.position == Rater.answered) & (
     Trial.position > RaterSession.after_position
 )
-_SHOWABLE = (
+_SHOWABLE = Prepared(
     select(Trial.face_id, Study.settings)
     .select_from(RaterSession)
     .join(Rater)
@@ -34,7 +36,9 @@ _SHOWABLE = (
     .where(OF_TOKEN)
 )
 _PICTURE = {
-    display: images.picture_query(Face.id == bindparam("face"), whole_photo=display == "photo")
+    display: Prepared(
+        images.picture_query(Face.id == bindparam("face"), whole_photo=display == "photo")
+    )
     for display in ("face", "photo")
 }
 
@@ -75,13 +79,12 @@ def sit_down(session: Session, token: str) -> Sitting:
         return Sitting(hand, min(ends, default=None))
 
 
-def picture(session: Session, token: str, trial_id: int) -> bytes:
+def picture(sql: Connection, token: str, trial_id: int) -> bytes:
     """Only of a trial that the rater holds, or of the one answer that they may still undo."""
-    sql = session.connection()
-    found = sql.execute(_SHOWABLE, {"token": digest(token), "trial": trial_id}).first()
+    found = _SHOWABLE.run(sql, token=digest(token), trial=trial_id).first()
     if found is None:
         raise NotSignedIn(UNKNOWN_TOKEN)
-    data = sql.scalar(_PICTURE[found.settings.display], {"face": found.face_id})
+    data = _PICTURE[parse_settings(found.settings).display].run(sql, face=found.face_id).scalar()
     if data is None:
         raise NotFound("You have no such trial.")
     return data

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field, SkipValidation
 from sqlalchemy.orm import Session
 
@@ -105,10 +106,16 @@ async def answer_trial(request: Request, token: Token, trial_id: RowId, guess: G
 
 
 @router.get("/trial/{trial_id}/image", response_class=Response)
-def trial_image(db: Db, token: Token, trial_id: RowId) -> Response:
+async def trial_image(db: Db, token: Token, trial_id: RowId) -> Response:
     """The face, as a JPEG."""
-    with db.read() as session:
-        return Response(trials.picture(session, token, trial_id), media_type="image/jpeg")
+
+    def read() -> bytes:
+        with db.engine.connect() as connection:
+            return trials.picture(connection, token, trial_id)
+
+    # A SQLite read waits for no lock, and takes less time than handing it to a thread.
+    data = read() if db.is_sqlite else await run_in_threadpool(read)
+    return Response(data, media_type="image/jpeg")
 
 
 @router.get("/trial", responses=_HAND)
