@@ -9,11 +9,11 @@ import resource
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
-from sqlalchemy import event
 
 from agelens.config import Config
 from agelens.db.database import Database
@@ -40,16 +40,16 @@ def build(config: Config, faces: int, rated: int) -> None:
 def retrain(db: Database) -> None:
     writes: list[float] = []
 
-    @event.listens_for(db.engine, "before_cursor_execute")
-    def note_begin(connection, _cursor, statement, *_):
-        if statement == "BEGIN IMMEDIATE":
-            connection.info["began"] = time.perf_counter()
+    untimed_write = db.write
 
-    @event.listens_for(db.engine, "checkin")
-    def note_end(_connection, record):
-        if began := record.info.pop("began", None):
-            writes.append(time.perf_counter() - began)
+    @contextmanager
+    def timed_write():
+        began = time.perf_counter()
+        with untimed_write() as session:
+            yield session
+        writes.append(time.perf_counter() - began)
 
+    db.write = timed_write
     starts: dict[str, tuple[float, float]] = {}
 
     def note_step(_fraction: float, step: str) -> None:

@@ -16,7 +16,7 @@ from agelens.db.tables import AuditEntry, Face, ModelRun, Prediction, Rater, Stu
 from agelens.services import quality, studies
 from agelens.services.analysis import stored
 from agelens.services.exports import export, formats
-from agelens.services.exports.columns import Column, Table
+from agelens.services.exports.columns import Column, Table, iso_time
 from agelens.services.intake.photos import import_photos
 from agelens.services.intake.ratings import import_ratings
 from agelens.services.intake.sources import from_bytes
@@ -239,3 +239,10 @@ def test_the_command_prints_csv_or_saves_by_extension(db, study, tmp_path):
     refused = run(db.config, "export", "rated", "faces", "-o", tmp_path / "faces.sav", check=False)
     assert (refused.returncode, ".parquet" in refused.stderr) == (1, True)
     assert sorted(each.name for each in tmp_path.iterdir()) == ["data", "faces.XLSX"]
+
+
+@pytest.mark.parametrize(
+    ("fraction", "written"), [("", ".000"), (".5", ".500"), (".120", ".120"), (".123999", ".123")]
+)
+def test_a_time_always_has_three_decimals(fraction, written):
+    assert iso_time(f"2027-01-02 03:04:05{fraction}") == f"2027-01-02T03:04:05{written}Z"

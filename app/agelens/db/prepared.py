@@ -5,7 +5,6 @@ Their constants are written into the SQL. Given `state = ?` on a table with a pa
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import BindParameter, ClauseElement, Connection, CursorResult, Dialect
@@ -47,7 +46,6 @@ def _compile(statement: ClauseElement, dialect: Dialect, values: Mapping[str, An
     )
 
 
-@cache
 def _inlining(compiler: Any) -> Any:
     class Inlining(compiler):
         def visit_bindparam(self, bind: BindParameter[Any], **options: Any) -> str:

@@ -51,7 +51,7 @@ def create_app(db: Database) -> FastAPI:
     for router in _routers(routes):
         app.include_router(router, include_in_schema=False)
     app.mount("/static", VersionedFiles(directory=STATIC))
-    app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=2)
+    app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)
     app.add_middleware(ApiCors)
     app.add_middleware(Guard, config=db.config)
     return app

@@ -21,7 +21,7 @@ from agelens.services.exports.export import Export
 from agelens.services.exports.formats import MEDIA_TYPES
 from agelens.web.pages import attachment
 
-_CHUNK_BYTES = 2**18
+_CHUNK_BYTES = 2**21  # each hand-over between threads interrupts the writer many times
 _writers = ThreadPoolExecutor(4)  # each holds a connection: any more wait their turn
 
 
@@ -59,8 +59,12 @@ class _Spool(io.RawIOBase):
         with self._changed:
             self._file.seek(self._written)
             self._written += (size := self._file.write(data))
-            self._changed.notify()
+            if self._is_ready():
+                self._changed.notify()
         return size
+
+    def _is_ready(self) -> bool:
+        return self._finished or self._written - self._taken >= _CHUNK_BYTES
 
     def finish(self) -> None:
         with self._changed:
@@ -68,9 +72,9 @@ class _Spool(io.RawIOBase):
             self._changed.notify()
 
     def take(self) -> bytes:
-        """Waits for more, and is empty at the end."""
+        """Waits for a whole chunk, and is empty at the end."""
         with self._changed:
-            self._changed.wait_for(lambda: self._finished or self._taken < self._written)
+            self._changed.wait_for(self._is_ready)
             self._file.seek(self._taken)
             data = self._file.read(_CHUNK_BYTES)
             self._taken += len(data)

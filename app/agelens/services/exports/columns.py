@@ -43,7 +43,11 @@ def iso_time(stored: str | None) -> str | None:
     Always with three decimals, or pandas cannot find one format for the column. PostgreSQL and
     `str` leave out trailing zeros.
     """
-    return stored and f"{stored[:10]}T{stored[11:19]}.{stored[20:23]:0<3}Z"
+    if stored is None:
+        return None
+    if len(stored) < 23:
+        stored = f"{stored[:19]}.{stored[20:]}000"
+    return stored[:23].replace(" ", "T") + "Z"
 
 
 class Row(BaseModel):
