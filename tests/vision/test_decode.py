@@ -119,7 +119,7 @@ def test_what_is_transparent_becomes_white():
     assert colour_of(Image.new("P", (8, 8)), "GIF", transparency=0) == (255, 255, 255)
 
 
-@pytest.mark.parametrize("size", [(4032, 300), (3000, 200), (9000, 1)])
+@pytest.mark.parametrize("size", [(4032, 300), (3000, 200), (9000, 1), (60_000, 3)])
 def test_a_large_photo_is_stored_smaller(size):
     width, height = stored(saved(Image.new("RGB", size))).size
     assert 0.9 * PHOTO_SIDE <= width <= PHOTO_SIDE

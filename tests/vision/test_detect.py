@@ -76,7 +76,7 @@ def test_a_small_face_is_cut_from_the_full_photo_and_placed_in_the_stored_one(de
     assert opened(face.crop).width >= 320
 
 
-@pytest.mark.parametrize("size", [(300, 200), (1, 1), (3000, 2), (30, 30)])
+@pytest.mark.parametrize("size", [(300, 200), (1, 1), (3000, 2), (1, 9000), (30, 30)])
 def test_a_photo_with_no_face_is_kept_whole(detector, size):
     photo = prepare(scene(size), faces="all", detector=detector)
     assert [(face.found, face.crop) for face in photo.faces] == [(False, None)]

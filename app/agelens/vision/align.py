@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from agelens.vision.stored import Pixels
+from agelens.vision.stored import Pixels, size_within
 
 # The aligned square is this many face sizes wide, which takes in hair and chin, and has the eyes
 # this far down. Whatever falls outside the photo is plain grey.
@@ -69,8 +69,7 @@ def warp(pixels: Pixels, factor: complex, shift: complex, size: tuple[int, int])
 
 def shrink(pixels: Pixels, longest_side: int) -> Pixels:
     height, width = pixels.shape[:2]
-    scale = longest_side / max(height, width)
-    if scale >= 1:
+    size = size_within((width, height), longest_side)
+    if size == (width, height):
         return pixels
-    size = max(1, round(width * scale)), max(1, round(height * scale))
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)

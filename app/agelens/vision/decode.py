@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from agelens.errors import InvalidInput, TooLarge
 from agelens.vision.limits import MAX_FILE_BYTES, MAX_PIXELS
+from agelens.vision.stored import size_within
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")  # MPO opens as JPEG
 # Instruments save 8, 10 or 12 bits in a 16-bit file, which would look black at its full range.
@@ -68,7 +69,9 @@ def _decode(data: bytes, longest_side: int) -> Decoded:
         orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         profile = image.info.get("icc_profile")
         image = _opaque(_eight_bit(image))
-        image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
+        size = size_within(image.size, longest_side)  # `thumbnail` may round a side down to 0
+        if size != image.size:
+            image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
     return Decoded(
         _upright(_srgb(image, profile), orientation), reduced=scale < 1, bare_jpeg=bare_jpeg
     )

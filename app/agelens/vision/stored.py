@@ -22,6 +22,12 @@ class Window:
     drop: float = 0.0  # how far its centre is below the square's
 
 
+def size_within(size: tuple[int, int], longest_side: int) -> tuple[int, int]:
+    """The same shape, reduced if need be. A sliver keeps one pixel."""
+    scale = min(longest_side / max(size), 1)
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
 def encode(image: Image.Image, *, aligned: bool = False) -> bytes:
     """A JPEG with none of the original's metadata, and colour at full resolution for skin."""
     buffer = BytesIO()
