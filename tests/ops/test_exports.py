@@ -15,12 +15,12 @@ from sqlalchemy import select, update
 from agelens.db.tables import AuditEntry, Face, ModelRun, Prediction, Rater, Study
 from agelens.services import quality, studies
 from agelens.services.analysis import stored
-from agelens.services.exports import export, formats
-from agelens.services.exports.columns import Column, Table, iso_time
+from agelens.services.exports import export, formats, writers
+from agelens.services.exports.table import Column, Table
 from agelens.services.intake.photos import import_photos
 from agelens.services.intake.ratings import import_ratings
 from agelens.services.intake.sources import from_bytes
-from agelens.services.intake.tables.formulas import unescape_formula
+from agelens.services.spreadsheets import unescape_formula
 from agelens.web.downloads import streamed
 from tests.support.files import picture
 from tests.support.processes import run
@@ -176,7 +176,7 @@ def test_text_stays_text_in_a_spreadsheet(db, study):
 )
 def test_any_text_survives_csv_and_none_starts_a_formula(texts):
     table = Table("t", [Column("text", str, "")], iter([[texts]]))
-    formats.write(file := io.BytesIO(), "csv", table, [])
+    writers.write(file := io.BytesIO(), "csv", table, [])
     cells = [row["text"] for row in rows_of(file.getvalue())]
     assert [unescape_formula(cell) for cell in cells] == texts
     assert not any(cell[0] in "=+-@\t\r" for cell in cells)
@@ -241,8 +241,22 @@ def test_the_command_prints_csv_or_saves_by_extension(db, study, tmp_path):
     assert sorted(each.name for each in tmp_path.iterdir()) == ["data", "faces.XLSX"]
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize(
-    ("fraction", "written"), [("", ".000"), (".5", ".500"), (".120", ".120"), (".123999", ".123")]
+    ("microseconds", "written"), [(0, ".000"), (500_000, ".500"), (123_999, ".123")]
 )
-def test_a_time_always_has_three_decimals(fraction, written):
-    assert iso_time(f"2027-01-02 03:04:05{fraction}") == f"2027-01-02T03:04:05{written}Z"
+def test_a_time_always_has_three_decimals(db, microseconds, written):
+    at = [datetime(2027, 1, 2, 3, 4, 5, microseconds)]
+    made = add_study(db, [0], [30], [0], trials={"rated_at": at}, raters={"created_at": at})
+    for table, column in (("ratings", "rated_at"), ("raters", "joined_at")):
+        (row,) = rows_of(exported(db, made.id, table))
+        record = json.loads(exported(db, made.id, table, "jsonl"))
+        assert row[column] == record[column] == f"2027-01-02T03:04:05{written}Z"
+
+
+def test_plain_text_is_not_quoted_and_an_age_keeps_every_digit(db):
+    made = add_study(db, [0, 0], [30, 100 / 3], [0, -1], faces={"name": ["a b.jpg"]})
+    header, first, second = exported(db, made.id, "ratings").decode().split("\n")[:-1]
+    assert header.startswith("image,rater,age,")
+    assert first == "a b.jpg,r1,30,,,,,false,false,,1"
+    assert second.startswith(f"a b.jpg,,{100 / 3},")

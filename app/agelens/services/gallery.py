@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 from unicodedata import normalize
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
-from sqlalchemy import ColumnElement, Row, Select, func, select, true
+from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
+from agelens.db.rows import AnyRow, AnySelect
 from agelens.db.settings import MAX_AGE, MIN_AGE
 from agelens.db.tables import COUNTED, Face, FaceName, FaceStatistics, Prediction, QueueEntry, Trial
 from agelens.services import queue
@@ -85,7 +86,7 @@ def find(session: Session, study_id: int, filters: Filters) -> Page:
     return page_of(session, query.order_by(order.nulls_last(), Face.id), filters.page, PAGE_SIZE)
 
 
-def by_ids(session: Session, study_id: int, face_ids: Sequence[int]) -> list[Row[*tuple[Any, ...]]]:
+def by_ids(session: Session, study_id: int, face_ids: Sequence[int]) -> list[AnyRow]:
     """A few faces, in the order given, but for any that has been erased."""
     rows = session.execute(_faces(session, study_id).where(Face.id.in_(face_ids)))
     return sorted(rows, key=lambda row: face_ids.index(row.id))
@@ -107,7 +108,7 @@ def conditions(session: Session, study_id: int) -> Sequence[str | None]:
     return session.scalars(used.distinct().order_by(Face.condition).limit(MOST_CONDITIONS)).all()
 
 
-def _faces(session: Session, study_id: int) -> Select[*tuple[Any, ...]]:
+def _faces(session: Session, study_id: int) -> AnySelect:
     run_id = stored.active_run_id(session, study_id) or 0
     return (
         select(

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Row, Select, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
+
+from agelens.db.rows import AnyRow, AnySelect
 
 
 @dataclass(frozen=True)
 class Page:
-    rows: Sequence[Row[*tuple[Any, ...]]]
+    rows: Sequence[AnyRow]
     total: int
     number: int
     pages: int
 
 
-def page_of(session: Session, query: Select[*tuple[Any, ...]], number: int, size: int) -> Page:
+def page_of(session: Session, query: AnySelect, number: int, size: int) -> Page:
     """A page past the end is the last one."""
     total = session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
     pages = max(-(-total // size), 1)

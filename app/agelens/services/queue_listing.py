@@ -1,11 +1,11 @@
 """What is queued, and why."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Row, case, func, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
+from agelens.db.rows import AnyRow
 from agelens.db.tables import Face, QueueEntry
 from agelens.services import queue
 from agelens.services.paging import Page, page_of
@@ -14,7 +14,7 @@ PAGE_SIZE = 50
 _WAITING = case((queue.OPEN, QueueEntry.target - QueueEntry.taken), else_=0)
 
 
-def by_strategy(session: Session, study_id: int) -> Sequence[Row[*tuple[Any, ...]]]:
+def by_strategy(session: Session, study_id: int) -> Sequence[AnyRow]:
     """Rows of (strategy, faces, taken, waiting), in the order that they are rated."""
     query = select(
         QueueEntry.strategy,

@@ -12,7 +12,6 @@ from openpyxl import Workbook
 
 from agelens.errors import InvalidInput
 from agelens.services.intake.tables import cells
-from agelens.services.intake.tables.formulas import escape_formula, unescape_formula
 from agelens.services.intake.tables.grids import file_grids
 from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.layout import find_layout
@@ -20,6 +19,7 @@ from agelens.services.intake.tables.matching import ImageMatcher
 from agelens.services.intake.tables.rating_rows import read_ratings
 from agelens.services.intake.tables.reader import Reader
 from agelens.services.intake.tables.table import TableOptions, find_table
+from agelens.services.spreadsheets import csv_text, unescape_formula
 
 NAMES = ["zoë.jpg", "b.jpg", "day 2/c, d.png"]
 CLEAN = "image,rater,age\nzoë.jpg,r1,34.5\nb.jpg,r2,20\n"
@@ -175,8 +175,9 @@ def test_any_bytes_give_valid_ages_or_a_message(tail):
 
 @given(st.text("'=+-@a\t", max_size=5))
 def test_escaping_a_formula_is_reversible(text):
-    assert not escape_formula(text).startswith(tuple("=+-@\t"))
-    assert unescape_formula(escape_formula(text)) == text
+    [[cell, _]] = csv.reader([csv_text([[text, 1]])])
+    assert not cell.startswith(tuple("=+-@\t"))
+    assert unescape_formula(cell) == text
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Training a model, predicting with it, and its history."""
 
-import csv
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -58,8 +57,9 @@ def predict(
     from agelens.cli import context
     from agelens.services import prediction
     from agelens.services.intake.sources import from_paths, photo_files
+    from agelens.services.spreadsheets import csv_text
 
-    writer, written = csv.writer(sys.stdout, lineterminator="\n"), 0
+    written = 0
     with context.open_study(name) as (db, study), photo_files(from_paths(paths)) as files:
         model = prediction.model_in_service(db, study.id)
         for file in files:
@@ -69,9 +69,7 @@ def predict(
                 context.say(f"Skipped {file.name}: {refusal}")
                 continue
             for row in (_row(each.estimate) for each in found):
-                if not written:
-                    writer.writerow(row)
-                writer.writerow(row.values())
+                sys.stdout.write(csv_text([row.values()] if written else [row, row.values()]))
                 written += 1
     if not written:
         raise InvalidInput("None of the files could be read as a photo.")
@@ -122,13 +120,12 @@ def export(name: StudyName, file: Annotated[Path, typer.Argument(metavar="FILE")
 
 def _row(estimate: "Estimate") -> dict[str, object]:
     from agelens.estimate import probability_column
-    from agelens.services.intake.tables.formulas import escape_formula
 
     ages = {column: f"{getattr(estimate, column):.2f}" for column in ("age", "low", "high")}
     marks = ("face_found", "unusual", "group_disagrees")
     probabilities = estimate.group_probabilities or {}
     return {
-        "image": escape_formula(estimate.image),
+        "image": estimate.image,
         **ages,
         "age_group": estimate.age_group,
         **{mark: str(getattr(estimate, mark)).lower() for mark in marks},

@@ -14,6 +14,7 @@ from agelens.db.tables.ratings import (
     Rater,
     RaterSession,
     Trial,
+    pseudonym,
 )
 from agelens.db.tables.results import FaceStatistics, RaterStatistics, Result
 from agelens.db.tables.studies import Import, Study, UploadChunk
@@ -49,4 +50,5 @@ __all__ = [
     "UploadChunk",
     "User",
     "Worker",
+    "pseudonym",
 ]

@@ -22,6 +22,10 @@ def _partial_index(name: str, *columns: str, where: str) -> Index:
     return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
 
 
+def pseudonym(rater_id: int) -> str:
+    return f"r{rater_id}"
+
+
 class Invitation(Base):
     __tablename__ = "invitations"
     __table_args__ = NEVER_REUSE_IDS
@@ -80,7 +84,7 @@ class Rater(Base):
 
     @property
     def pseudonym(self) -> str:
-        return f"r{self.id}"
+        return pseudonym(self.id)
 
 
 class RaterSession(Base):

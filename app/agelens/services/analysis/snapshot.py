@@ -8,15 +8,14 @@ from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from sqlalchemy import ColumnElement, Row, case, func, select
+from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
 
 from agelens.clock import now
+from agelens.db.rows import AnyRow
 from agelens.db.tables import COUNTED, RATED, Face, Rater, Study, Trial
 from agelens.services import studies
 from agelens.survey.arrays import UNKNOWN, Bools, Floats, Ints
-
-AnyRow = Row[*tuple[Any, ...]]
 
 MAIN, CHECK, REPEAT = range(3)
 # Why a rating is left out, as `Trial.excluded` says it. `Ratings.excluded` indexes this.

@@ -1,53 +1,14 @@
 """The columns of each table. Files, the data dictionary and the API's schema all come from here."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from types import NoneType
-from typing import Any, NamedTuple, Self, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-Batch = Sequence[Sequence[Any]]  # some rows, as the values of each column in turn
+from agelens.services.exports.table import Column
 
-TYPE_NAMES = {str: "text", int: "integer", float: "number", bool: "boolean", datetime: "time"}
-BATCH_ROWS = 1_000
-
-
-class Column(NamedTuple):
-    name: str
-    type: type
-    meaning: str
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    columns: list[Column]
-    batches: Iterator[Batch]  # read as they are asked for, within the session that made the table
-
-    @classmethod
-    def of_rows(
-        cls, name: str, columns: list[Column], batches: Iterable[Iterable[Sequence[Any]]]
-    ) -> Self:
-        return cls(name, columns, (list(zip(*rows, strict=True)) for rows in batches))
-
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
-
-
-def iso_time(stored: str | None) -> str | None:
-    """How a batch holds a time: parsing and printing one would cost more than the rest of its row.
-
-    Always with three decimals, or pandas cannot find one format for the column. PostgreSQL and
-    `str` leave out trailing zeros.
-    """
-    if stored is None:
-        return None
-    if len(stored) < 23:
-        stored = f"{stored[:19]}.{stored[20:]}000"
-    return stored[:23].replace(" ", "T") + "Z"
+PARTICIPANT_ID = Column("participant_id", str, "Their id in the panel or the imported table.")
 
 
 class Row(BaseModel):
@@ -202,17 +163,6 @@ class DictionaryRow(Row):
     """text, integer, number, boolean or time."""
     meaning: str
     """What it holds."""
-
-
-def added(columns: Sequence[Column], more: Sequence[Column]) -> list[Column]:
-    """Users name some columns, so a name that is taken gains an underscore until it is free."""
-    joined = {column.name: column for column in columns}
-    for column in more:
-        name = column.name
-        while name in joined:
-            name += "_"
-        joined[name] = column._replace(name=name)
-    return list(joined.values())
 
 
 def _without_none(annotation: Any) -> type:

@@ -47,22 +47,26 @@ def prepare(db: Database, export: Export, *, actor: str, **detail: object) -> No
 
 def write(db: Database, export: Export, file: IO[bytes]) -> None:
     """Every row is of one moment, whatever raters do meanwhile."""
+    from agelens.services.exports import writers
+
     with db.read() as session:
         study = studies.get(session, export.study.id)
         table = tables.read(session, study, export.table, Wanted(export.identified))
-        formats.write(file, export.format, table, tables.notes(session, study))
+        writers.write(file, export.format, table, tables.notes(session, study))
 
 
 def page(
     db: Database, study: Study, name: TableName, wanted: Wanted, *, actor: str
 ) -> dict[str, Any]:
     """The rows as `items`, with the `next` value of `after` while there may be more."""
+    from agelens.services.exports import writers
+
     if name in _FROM_STATISTICS and not wanted.after:
         refresh(db, study.id)
     _record(db, study, name, "API", wanted.identified, actor)
     with db.read() as session:
         table = tables.read(session, study, name, wanted)
-        items = [record for batch in formats.records(table) for record in batch]
+        items = [record for batch in writers.records(table) for record in batch]
         notes = tables.notes(session, study)
     is_full = len(items) == wanted.limit
     return {"items": items, "next": items[-1][_KEYS[name]] if is_full else None, "notes": notes}

@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from agelens.db.rows import AnyRow, AnySelect
 from agelens.db.tables import RATED, Face, FaceStatistics, ModelRun, Photo, Prediction, Study, Trial
 from agelens.estimate import probability_column
 from agelens.learning.age_groups.bounds import AgeGroups
 from agelens.services.analysis import stored
-from agelens.services.exports.columns import Column, FaceRow, Table, added
-from agelens.services.exports.reading import AnyRow, Wanted, in_batches
+from agelens.services.exports.columns import FaceRow
+from agelens.services.exports.reading import Wanted, in_batches
+from agelens.services.exports.table import Column, Table, added
 
 
 def faces(session: Session, study: Study, wanted: Wanted) -> Table:
@@ -41,7 +43,7 @@ def faces(session: Session, study: Study, wanted: Wanted) -> Table:
     )
 
 
-def _query(study_id: int, run_id: int | None) -> Select[*tuple[Any, ...]]:
+def _query(study_id: int, run_id: int | None) -> AnySelect:
     left_out = select(func.count(Trial.id)).where(
         Trial.face_id == Face.id,
         RATED,

@@ -1,122 +1,78 @@
-"""The ratings and raters tables, which name raters by pseudonym unless asked otherwise."""
+"""The ratings table. There may be millions, so no Python code runs for a single row."""
 
-import json
-from collections.abc import Iterator
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Text, case, cast, func, select
+from sqlalchemy import Integer, Text, case, cast, select
 from sqlalchemy.orm import Session
 
-from agelens.db.tables import RATED, Face, Rater, RaterStatistics, Study, Trial, User
-from agelens.services.exports.columns import (
-    Batch,
-    Column,
-    RaterRow,
-    RatingRow,
-    Table,
-    added,
-    iso_time,
-)
-from agelens.services.exports.reading import AnyRow, Wanted, in_batches, in_raw_batches
+from agelens.db.rows import AnySelect
+from agelens.db.tables import RATED, Face, Rater, Study, Trial, pseudonym
+from agelens.services.exports.columns import PARTICIPANT_ID, RatingRow
+from agelens.services.exports.reading import Wanted, in_raw_batches
+from agelens.services.exports.table import Batch, Table
 
-_PARTICIPANT = Column("participant_id", str, "Their id in the panel or the imported table.")
-_IDENTITY = [
-    _PARTICIPANT,
-    Column("panel_ids", str, "The panel's other ids, as a JSON object."),
-    Column("account", str, "The name of their account."),
-]
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def ratings(session: Session, study: Study, wanted: Wanted) -> Table:
-    columns = RatingRow.columns() + [_PARTICIPANT] * wanted.identified
-    return Table("ratings", columns, _rating_batches(session, study.id, wanted))
+    columns = RatingRow.columns() + [PARTICIPANT_ID] * wanted.identified
+    return Table("ratings", columns, _batches(session, study.id, wanted))
 
 
-def _rating_batches(session: Session, study_id: int, wanted: Wanted) -> Iterator[Batch]:
-    """There may be millions, so names are looked up here: joining them takes twice as long."""
-    connection = session.connection()
-    faces = connection.execute(select(Face.id, Face.name).where(Face.study_id == study_id))
-    image_of = dict(faces.all()).get
-    people = connection.execute(select(Rater.id, Rater.participant_id).filter_by(study_id=study_id))
-    participant_of = dict(people.all()).get
-    pseudonym_of = cache(lambda rater_id: rater_id and Rater(id=rater_id).pseudonym)
-
+def _query(study_id: int) -> AnySelect:
     excluded_faces = select(Face.id).where(Face.study_id == study_id, Face.excluded)
     reason = case(
         (Trial.kind.in_(("practice", "check")), Trial.kind),
         (Trial.excluded.is_not(None), Trial.excluded),
         (Trial.face_id.in_(excluded_faces), "face"),
     )
-    query = select(
-        *(Trial.id, Trial.face_id, Trial.rater_id, Trial.age, cast(Trial.rated_at, Text)),
-        *(
-            Trial.response_ms,
-            Trial.position,
-            Trial.previous_face_id,
-            Trial.kind == "repeat",
-            reason,
-        ),
+    return select(
+        *(Trial.id, Trial.face_id, Trial.rater_id, Trial.previous_face_id),
+        *(Trial.response_ms, Trial.position, cast(Trial.kind == "repeat", Integer)),
+        *(Trial.age, cast(Trial.rated_at, Text), reason),
     ).where(Trial.study_id == study_id, RATED)
-    for rows in in_raw_batches(session, query, Trial.id, wanted):
-        ids, face, rater, age, at, took, position, previous, repeat, why = zip(*rows, strict=True)
+
+
+def _batches(session: Session, study_id: int, wanted: Wanted) -> Iterator[Batch]:
+    import pyarrow as pa
+
+    # Joining the names would take twice as long as looking them up here.
+    faces = select(Face.id, Face.name).filter_by(study_id=study_id)
+    raters = select(Rater.id, Rater.participant_id).filter_by(study_id=study_id)
+    people = session.connection().execute(raters).all()
+    image_of = _lookup(session.connection().execute(faces).all())
+    participant_of = _lookup(people)
+    pseudonym_of = _lookup([(rater_id, pseudonym(rater_id)) for rater_id, _ in people])
+
+    types = [*[pa.int64()] * 7, pa.float64(), pa.string(), pa.string()]
+    row_type = pa.struct((str(index), each) for index, each in enumerate(types))
+    for rows in in_raw_batches(session, _query(study_id), Trial.id, wanted):
+        columns = pa.array(rows, row_type).flatten()
+        ids, face, rater, previous, took, position, repeat, age, at, why = columns
         yield [
-            list(map(image_of, face)),
-            list(map(pseudonym_of, rater)),
+            image_of(face),
+            pseudonym_of(rater),
             age,
-            list(map(iso_time, at)),
+            at.cast(pa.timestamp("us")).cast(pa.timestamp("ms"), safe=False),
             took,
             position,
-            list(map(image_of, previous)),
-            list(map(bool, repeat)),
-            list(map(bool, why)),
+            image_of(previous),
+            repeat.cast(pa.bool_()),
+            why.is_valid(),
             why,
             ids,
-            *([list(map(participant_of, rater))] if wanted.identified else []),
+            *([participant_of(rater)] if wanted.identified else []),
         ]
 
 
-def raters(session: Session, study: Study, wanted: Wanted) -> Table:
-    questions = _questions(session, study)
-    query = (
-        select(
-            *Rater.__table__.c,
-            func.coalesce(RaterStatistics.n_ratings, 0).label("n_ratings"),
-            RaterStatistics.bias,
-            RaterStatistics.noise,
-            RaterStatistics.flags,
-            User.name.label("account"),
-        )
-        .outerjoin_from(Rater, RaterStatistics)
-        .outerjoin(User, Rater.user_id == User.id)
-        .where(Rater.study_id == study.id)
-    )
+def _lookup(rows: Iterable[tuple[int, str | None]]) -> Callable[["pa.Array"], "pa.Array"]:
+    """From rows of (id, text): the text of each of some ids, or null for null."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
 
-    def row(rater: AnyRow) -> list[Any]:
-        values = rater._asdict() | {
-            "rater": Rater(id=rater.id).pseudonym,
-            "rater_id": rater.id,
-            "flags": " ".join(sorted(rater.flags or ())) or None,
-            "excluded": rater.excluded is not None,
-            "excluded_by": rater.excluded,
-            "joined_at": iso_time(str(rater.created_at)),
-            "finished_at": iso_time(rater.finished_at and str(rater.finished_at)),
-            "panel_ids": json.dumps(rater.panel_ids) if rater.panel_ids else None,
-        }
-        return [
-            *(values[column.name] for column in fixed),
-            *(rater.answers.get(question) for question in questions),
-        ]
-
-    fixed = RaterRow.columns() + (_IDENTITY if wanted.identified else [])
-    answers = [Column(f"answer_{each}", str, f"Their answer to “{each}”.") for each in questions]
-    found = in_batches(session, query, Rater.id, wanted)
-    return Table.of_rows("raters", added(fixed, answers), (map(row, each) for each in found))
-
-
-def _questions(session: Session, study: Study) -> list[str]:
-    """Those asked now, then those that have since been reworded or dropped."""
-    given = select(Rater.answers).where(Rater.study_id == study.id)
-    earlier = {question for answers in session.scalars(given) for question in answers}
-    asked = [question.label for question in study.settings.questions]
-    return [*asked, *sorted(earlier - set(asked))]
+    by_id = dict(rows)
+    span = range(min(by_id, default=0), max(by_id, default=0) + 1)
+    texts = pa.array(map(by_id.get, span), pa.string())
+    return lambda ids: texts.take(pc.subtract(ids, span.start))

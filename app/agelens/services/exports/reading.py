@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import CursorResult, Row, Select
+from sqlalchemy import CursorResult
 from sqlalchemy.orm import QueryableAttribute, Session
 
-from agelens.services.exports.columns import BATCH_ROWS
+from agelens.db.rows import AnyRow, AnySelect
 
-AnyRow = Row[*tuple[Any, ...]]
-Query = Select[*tuple[Any, ...]]
+BATCH_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class Wanted:
 
 
 def in_batches(
-    session: Session, query: Query, key: QueryableAttribute[int], wanted: Wanted
+    session: Session, query: AnySelect, key: QueryableAttribute[int], wanted: Wanted
 ) -> Iterator[Sequence[AnyRow]]:
     """The query runs only once a batch is asked for."""
     with _execute(session, query, key, wanted) as result:
@@ -29,18 +28,18 @@ def in_batches(
 
 
 def in_raw_batches(
-    session: Session, query: Query, key: QueryableAttribute[int], wanted: Wanted
-) -> Iterator[Sequence[Sequence[Any]]]:
+    session: Session, query: AnySelect, key: QueryableAttribute[int], wanted: Wanted
+) -> Iterator[list[tuple[Any, ...]]]:
     """As the driver gives them, in half the time: select only numbers and text."""
     with _execute(session, query, key, wanted) as result:
-        rows: Sequence[Sequence[Any]] = result.fetchmany(1)  # the one that SQLAlchemy reads ahead
+        rows = [tuple(row) for row in result.fetchmany(1)]  # the one that SQLAlchemy reads ahead
         while rows:
             yield rows
-            rows = result.cursor.fetchmany(BATCH_ROWS)
+            rows = list(result.cursor.fetchmany(BATCH_ROWS))
 
 
 def _execute(
-    session: Session, query: Query, key: QueryableAttribute[int], wanted: Wanted
+    session: Session, query: AnySelect, key: QueryableAttribute[int], wanted: Wanted
 ) -> CursorResult[*tuple[Any, ...]]:
     paged = query.where(key > wanted.after).order_by(key).limit(wanted.limit)
     return session.connection().execute(paged.execution_options(stream_results=True))

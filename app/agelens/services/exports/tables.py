@@ -8,17 +8,12 @@ from sqlalchemy.orm import Session
 
 from agelens.db.tables import Rater, Study
 from agelens.services.analysis import stored
-from agelens.services.exports.columns import (
-    TYPE_NAMES,
-    Column,
-    CurveRow,
-    DictionaryRow,
-    Table,
-    added,
-)
+from agelens.services.exports.columns import CurveRow, DictionaryRow
 from agelens.services.exports.faces import faces
-from agelens.services.exports.ratings import raters, ratings
+from agelens.services.exports.raters import raters
+from agelens.services.exports.ratings import ratings
 from agelens.services.exports.reading import Wanted
+from agelens.services.exports.table import TYPE_NAMES, Column, Table, added
 from agelens.services.intake.reports import counted
 
 DataName = Literal["faces", "ratings", "raters", "curve"]

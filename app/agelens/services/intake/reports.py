@@ -1,7 +1,5 @@
 """What an import did, and the history of a study's imports."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,10 +8,10 @@ from sqlalchemy.orm import Session, defer
 
 from agelens.db.tables import Import
 from agelens.errors import NotFound
-from agelens.services.intake.tables.formulas import escape_formula
 from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.reader import Reader
 from agelens.services.intake.text import clean
+from agelens.services.spreadsheets import csv_text
 
 _LIST_TITLES = {
     "refused": "Refused",
@@ -47,12 +45,8 @@ class Report:
 
 
 def as_csv(report: Report) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["finding", "name", "remark"])
-    for title, entries in report.titled_lists():
-        writer.writerows([title, *map(escape_formula, entry)] for entry in entries)
-    return text.getvalue().encode("utf-8-sig")
+    rows = ([title, *entry] for title, entries in report.titled_lists() for entry in entries)
+    return csv_text([["finding", "name", "remark"], *rows]).encode("utf-8-sig")
 
 
 def table_report(reader: Reader, *labels: Labels) -> Report:

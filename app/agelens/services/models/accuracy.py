@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Row, Text, cast, select
+from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session
 
+from agelens.db.rows import AnyRow
 from agelens.db.tables import Face, FaceStatistics, ModelRun, Prediction
 from agelens.errors import NotEnoughData
 from agelens.learning.age_groups.threshold import distinct_people
@@ -28,7 +29,7 @@ _OWN_COLUMNS = {"condition": Face.condition, "real_age": Face.real_age}
 
 def held_out(
     session: Session, run: ModelRun, *columns: Any, about: int | None = None
-) -> Sequence[Row[*tuple[Any, ...]]]:
+) -> Sequence[AnyRow]:
     """`columns` for each face that the run was scored on, and that is still rated and included.
 
     With `about`, for an even sample of about so many.

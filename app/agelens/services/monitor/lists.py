@@ -2,9 +2,10 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, Text, cast, func, select, true
+from sqlalchemy import ColumnElement, Text, cast, func, select, true
 from sqlalchemy.orm import Session
 
+from agelens.db.rows import AnySelect
 from agelens.db.tables import RATED, Face, FaceStatistics, QueueEntry, Rater, RaterStatistics, Trial
 from agelens.services import queue
 from agelens.services.analysis import stored
@@ -84,7 +85,7 @@ def unratable_faces(session: Session, study_id: int, *, page: int = 1) -> Page:
     return page_of(session, query, page, PAGE_SIZE)
 
 
-def _ratings() -> Select[*tuple[Any, ...]]:
+def _ratings() -> AnySelect:
     return (
         select(Trial, Face.name, Face.check_age, FaceStatistics.perceived_age)
         .join(Face, Face.id == Trial.face_id)

@@ -1,10 +1,9 @@
 """Which of a panel's participants to pay at once, and whose answers to look at first."""
 
-from typing import Any
-
-from sqlalchemy import Row, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agelens.db.rows import AnyRow
 from agelens.db.tables import Rater, RaterStatistics
 from agelens.services.analysis import stored
 from agelens.services.monitor.lists import FLAGGED
@@ -35,7 +34,7 @@ def by_group(session: Session, study_id: int) -> dict[str, list[str]]:
     return groups
 
 
-def _group(rater: Row[*tuple[Any, ...]], summary: stored.Stored) -> str:
+def _group(rater: AnyRow, summary: stored.Stored) -> str:
     if rater.excluded or (rater.flagged and not rater.trusted):
         return "review"
     if rater.outcome != "completed":

@@ -1,12 +1,13 @@
 """Saving an answer, and amending the last one. Both can be sent any number of times."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Row, bindparam, select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import aliased
 
 from agelens.clock import now
 from agelens.db.prepared import Prepared
+from agelens.db.rows import AnyRow
 from agelens.db.tables import QueueEntry, Trial
 from agelens.errors import Conflict, NotFound
 from agelens.services import stopping
@@ -122,7 +123,7 @@ def _after_change(seat: Seat, face_id: int, kind: str) -> None:
         stopping.retarget_face(seat.session, seat.study_id, seat.settings, face_id)
 
 
-def _own_trial(seat: Seat, trial_id: int) -> Row[*tuple[Any, ...]]:
+def _own_trial(seat: Seat, trial_id: int) -> AnyRow:
     trial = _OWN_TRIAL.run(seat.sql, trial=trial_id, rater=seat.rater_id).first()
     if trial is None:
         raise NotFound("You have no such trial.")

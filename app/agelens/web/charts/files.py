@@ -1,14 +1,12 @@
 """A chart as a file: SVG, PNG or PDF with its title and sentence, or its table as CSV."""
 
-import csv
-import io
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, cast, get_args
 
 from agelens.errors import InvalidInput
-from agelens.services.intake.tables.formulas import escape_formula
+from agelens.services.spreadsheets import csv_text
 from agelens.web.charts import drawing, theme
 from agelens.web.charts.chart import Chart, Spec
 
@@ -52,10 +50,5 @@ def _on_paper(chart: Chart) -> Spec:
 
 
 def _table(chart: Chart) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(escape_formula, chart.columns))
-    for row in chart.rows:
-        cells = (row.get(field) for field in chart.columns)
-        writer.writerow(escape_formula(cell) if isinstance(cell, str) else cell for cell in cells)
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads accents
+    rows = ([row.get(field) for field in chart.columns] for row in chart.rows)
+    return csv_text([chart.columns, *rows]).encode("utf-8-sig")  # the mark is for Excel's accents

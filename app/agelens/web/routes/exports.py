@@ -5,10 +5,10 @@ from typing import get_args
 from fastapi import APIRouter, Request, Response
 
 from agelens.services.exports import tables
-from agelens.services.exports.columns import TYPE_NAMES
 from agelens.services.exports.export import Export
 from agelens.services.exports.formats import Format
 from agelens.services.exports.reading import Wanted
+from agelens.services.exports.table import TYPE_NAMES
 from agelens.services.exports.tables import DataName, TableName
 from agelens.web.access import Db, ReadableStudy, Staff
 from agelens.web.downloads import download
