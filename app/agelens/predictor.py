@@ -10,10 +10,11 @@ from agelens.config import Config
 from agelens.errors import InvalidInput, TooLarge
 from agelens.estimate import Estimate
 from agelens.model_file import SavedModel
+from agelens.terms import FaceMode, FeatureKind
 from agelens.vision.detect import load_detector
-from agelens.vision.features import NAMES, Kind, load_extractor
+from agelens.vision.features import NAMES, load_extractor
 from agelens.vision.limits import MAX_FILE_BYTES
-from agelens.vision.prepare import FaceMode, prepare
+from agelens.vision.prepare import prepare
 
 Photo = str | PathLike[str] | bytes
 
@@ -31,7 +32,7 @@ class Predictor:
             )
         self.about = saved.about
         self._saved, self._config = saved, config
-        self._extractor = load_extractor(cast(Kind, kinds[saved.about.extractor]), config)
+        self._extractor = load_extractor(cast(FeatureKind, kinds[saved.about.extractor]), config)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

@@ -20,7 +20,7 @@ def test_a_researcher_explores_a_study(db, browser):
         page.goto(f"{home}/results/variance")
         expect(page.get_by_text("Working out the statistics")).to_be_visible()
         with db.write() as session:
-            quality.exclude_rater(session, study.id, study.rater_ids[0], actor="test")
+            quality.set_rater_excluded(session, study.id, study.rater_ids[0], True, actor="test")
         refresh(db, study.id)
         card = page.locator('[data-chart="variance"]')
         points = card.locator(".mark-symbol.role-mark path")

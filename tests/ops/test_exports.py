@@ -72,7 +72,7 @@ def study(db):
         },
     )  # fmt: skip
     with db.write() as session:
-        quality.exclude_rater(session, made.id, made.rater_ids[6], actor="test")
+        quality.set_rater_excluded(session, made.id, made.rater_ids[6], True, actor="test")
     return made
 
 

@@ -76,7 +76,7 @@ def test_an_admins_reversal_outlasts_every_later_screening(db):
     analyse(db, study.id)
 
     with db.write() as session:
-        quality.include_rater(session, study.id, careless[0], actor="ada")
+        quality.set_rater_excluded(session, study.id, careless[0], False, actor="ada")
         # As from a screening that read the ratings just before the click.
         quality.exclude_automatically(session, study.id, careless[0], ["random"])
 
@@ -90,7 +90,7 @@ def test_switching_off_automatic_exclusion_leaves_only_flags_and_the_admins_choi
     analyse(db, study.id)
 
     with db.write() as session:
-        quality.exclude_rater(session, study.id, careless[0], actor="ada")
+        quality.set_rater_excluded(session, study.id, careless[0], True, actor="ada")
         studies.change_settings(session, study.id, {"auto_exclude": False}, actor="ada")
 
     assert n_counted(db, study) == 270
@@ -123,16 +123,16 @@ def test_a_ratings_exclusion_and_its_raters_are_independent(db):
     with db.read() as session:
         trial = session.scalar(select(Trial.id).limit(1))
 
-    for change, target, expected in [
-        (quality.exclude_rating, trial, 2),
-        (quality.exclude_rater, rater, 0),
-        (quality.include_rater, rater, 2),
-        (quality.exclude_rater, rater, 0),
-        (quality.include_rating, trial, 0),
-        (quality.include_rater, rater, 3),
+    for change, target, excluded, expected in [
+        (quality.set_rating_excluded, trial, True, 2),
+        (quality.set_rater_excluded, rater, True, 0),
+        (quality.set_rater_excluded, rater, False, 2),
+        (quality.set_rater_excluded, rater, True, 0),
+        (quality.set_rating_excluded, trial, False, 0),
+        (quality.set_rater_excluded, rater, False, 3),
     ]:
         with db.write() as session:
-            change(session, study.id, target, actor="ada")
+            change(session, study.id, target, excluded, actor="ada")
         assert n_counted(db, study) == expected
 
     with db.read() as session:
@@ -164,6 +164,6 @@ def test_another_studys_raters_and_ratings_cannot_be_reached(db):
     with db.write() as session:
         trial = session.scalar(select(Trial.id))
         with pytest.raises(NotFound):
-            quality.exclude_rater(session, ours.id, theirs.rater_ids[0], actor="ada")
+            quality.set_rater_excluded(session, ours.id, theirs.rater_ids[0], True, actor="ada")
         with pytest.raises(NotFound):
-            quality.exclude_rating(session, ours.id, trial, actor="ada")
+            quality.set_rating_excluded(session, ours.id, trial, True, actor="ada")

@@ -62,8 +62,8 @@ def test_researchers_see_no_participant_ids(app, study):
 def test_progress_and_pace(db, study):
     with db.read() as session:
         found = activity(session, studies.get(session, study.id))
-    # The last face is set aside with its one counted rating.
-    assert (found.done, found.wanted, found.reserved) == (24 * 7 + 1, 24 * 10 + 1, 0)
+    # The last face is set aside, so it counts towards neither figure.
+    assert (found.done, found.wanted, found.reserved) == (24 * 7, 24 * 10, 0)
     assert found.per_minute == pytest.approx(169 / 4, rel=0.1)
     assert found.seconds_left == pytest.approx(60 * 72 / found.per_minute)
     assert (found.raters, found.finished_raters, found.active_raters) == (8, 7, 1)

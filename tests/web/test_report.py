@@ -19,7 +19,7 @@ def test_a_report_is_self_contained_and_private_unless_asked(db, app, admin):
     with db.write() as session:
         settings = {"ratings_per_face": 8, "exposure_ms": 500, "age_group_bounds": (110,)}
         studies.change_settings(session, study.id, settings, actor="test")
-        quality.exclude_rater(session, study.id, study.rater_ids[0], actor="test")
+        quality.set_rater_excluded(session, study.id, study.rater_ids[0], True, actor="test")
     train(db, study.id)
     path = f"/studies/{study.id}/report"
     researcher = signed_in(app, "researcher", studies=[study.id])

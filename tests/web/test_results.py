@@ -88,7 +88,7 @@ def test_pages_own_up_to_stale_statistics_and_to_exclusions(db, admin, rich):
     assert "Up to date" in words(freshness(before))
     assert "leave out" not in words(before)
     with db.write() as session:
-        quality.exclude_rater(session, rich.id, rich.rater_ids[0], actor="test")
+        quality.set_rater_excluded(session, rich.id, rich.rater_ids[0], True, actor="test")
     assert "the study has changed since" in words(freshness(before))
     refresh(db, rich.id)
     assert freshness(before).select("[data-newer]")

@@ -5,10 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-MIN_AGE, MAX_AGE = 0, 110
+from agelens.terms import MAX_AGE, MAX_INTEGER, MIN_AGE
 
-Design = Literal["learn", "paper", "survey"]
-FeatureKind = Literal["dinov2", "lbp"]
 Prose = Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00]*$")]
 Line = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 
@@ -62,7 +60,7 @@ class StudySettings(_Frozen):
     auto_retrain: bool = True
     focus_age: float | None = Field(None, ge=MIN_AGE, le=MAX_AGE)
     combine_models: bool = True
-    prior_study_id: int | None = Field(None, ge=1, lt=2**31)
+    prior_study_id: int | None = Field(None, ge=1, le=MAX_INTEGER)
     # The first age of each group after the youngest: 0-2, 3-7, 8-12, 13-19, 20-36, 37-65, 66+.
     age_group_bounds: tuple[int, ...] = Field((3, 8, 13, 20, 37, 66), min_length=1, max_length=19)
     age_group_labels: Literal["perceived", "real"] = "perceived"

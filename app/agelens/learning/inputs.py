@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import get_args
 
 import numpy as np
 
 from agelens.errors import InvalidInput, NotEnoughData
 from agelens.learning.arrays import Bools, Floats, Ints
 from agelens.learning.weights import FOCUS_WIDTH
+from agelens.terms import MAX_AGE, Preset
 
 MIN_PEOPLE = 10
-MAX_AGE = 110.0
 
 
 @dataclass(frozen=True)
@@ -97,16 +97,16 @@ class AgeScale:
 
 @dataclass(frozen=True)
 class ModelOptions:
-    preset: Literal["default", "paper"] = "default"
+    preset: Preset = "default"
     focus_age: float | None = None  # concentrate accuracy around this age
     focus_width: float = FOCUS_WIDTH
     combine: bool = True  # blend in models that each weight one part of the age range
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.preset not in ("default", "paper"):
+        if self.preset not in get_args(Preset):
             raise InvalidInput("The preset must be default or paper.")
         if self.focus_age is not None and not 0 <= self.focus_age <= MAX_AGE:
-            raise InvalidInput(f"The focus age must be from 0 to {MAX_AGE:.0f}.")
+            raise InvalidInput(f"The focus age must be from 0 to {MAX_AGE}.")
         if not 1 <= self.focus_width <= 50:
             raise InvalidInput("The focus width must be from 1 to 50 years.")

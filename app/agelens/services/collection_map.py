@@ -13,6 +13,7 @@ from agelens.errors import NotEnoughData
 from agelens.services import features, queue
 from agelens.services.analysis import stored
 from agelens.services.progress import Progress, portion, silent
+from agelens.survey.arrays import with_none
 
 FEWEST_FACES = 3
 GRID = 9999  # positions are whole numbers up to this, which keeps their JSON short
@@ -88,7 +89,7 @@ def points(session: Session, study_id: int) -> dict[str, list[Any]]:
     figures = {"age": age.round(1), "error": error.round(1)}
     return {
         **{name: np.array(values)[drawn].tolist() for name, values in layout.items()},
-        **{name: np.where(np.isnan(v), np.array(None), v).tolist() for name, v in figures.items()},
+        **{name: with_none(v).tolist() for name, v in figures.items()},
         "state": np.select([n_ratings > 0, open_slots > 0], [RATED, QUEUED], UNRATED).tolist(),
     }
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from agelens.db.tables import Face, FaceName, FaceStatistics, Prediction, QueueEntry, Trial
 from agelens.db.tables.ratings import COUNTED, RATED
-from agelens.errors import NotFound
+from agelens.services import faces
 from agelens.services.analysis import stored
 from agelens.services.paging import Page, page_of
 from agelens.survey.consensus import aggregate
@@ -32,13 +32,6 @@ class Details:
     same_person: Sequence[int]
 
 
-def get(session: Session, study_id: int, face_id: int) -> Face:
-    face = session.get(Face, face_id)
-    if face is None or face.study_id != study_id:
-        raise NotFound("There is no such face in this study.")
-    return face
-
-
 def counted_ages(session: Session, face_id: int) -> list[float]:
     ages = session.scalars(select(Trial.age).where(Trial.face_id == face_id, COUNTED))
     return [age for age in ages if age is not None]
@@ -52,7 +45,7 @@ def ratings(session: Session, face_id: int, page: int) -> Page:
 
 def load(session: Session, study_id: int, face_id: int) -> Details:
     """The consensus comes from the ratings as they stand, so that an exclusion shows at once."""
-    face = get(session, study_id, face_id)
+    face = faces.get(session, study_id, face_id)
     ages, curve = np.array(counted_ages(session, face_id)), stored.curve(session, study_id)
     found = aggregate(np.zeros(len(ages), np.int64), ages, curve, n_faces=1)
     consensus = {key: float(getattr(found, key)[0]) for key in ("mean", "sd", "ci_low", "ci_high")}

@@ -13,7 +13,8 @@ from agelens.db.database import Database
 from agelens.db.tables import Face, FeatureVector, Study
 from agelens.services import images, queue, studies
 from agelens.services.progress import Progress, silent
-from agelens.vision.features import NAMES, Kind, load_extractor
+from agelens.terms import FeatureKind
+from agelens.vision.features import NAMES, load_extractor
 
 CHUNK = 128
 _ROWS_AT_ONCE = 500
@@ -50,7 +51,7 @@ def extract_chunk(db: Database, study_id: int, first: int, last: int) -> int:
         faces = session.execute(query).all()
     if not faces:
         return 0
-    extractor = load_extractor(cast(Kind, study.features), db.config)
+    extractor = load_extractor(cast(FeatureKind, study.features), db.config)
     vectors = extractor.extract([face.data for face in faces]).astype(_STORED, copy=False)
     with db.write() as session:
         queue.lock(session, study_id)

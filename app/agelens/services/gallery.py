@@ -10,11 +10,11 @@ from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
 from agelens.db.rows import AnyRow, AnySelect
-from agelens.db.settings import MAX_AGE, MIN_AGE
 from agelens.db.tables import COUNTED, Face, FaceName, FaceStatistics, Prediction, QueueEntry, Trial
 from agelens.services import queue
 from agelens.services.analysis import stored
 from agelens.services.paging import Page, page_of
+from agelens.terms import MAX_AGE, MIN_AGE
 
 PAGE_SIZE = 48
 MOST_CONDITIONS = 50

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from agelens.db.tables import Face, Invitation, ModelRun, QueueEntry, Rater, Study, Trial
-from agelens.services import queue
+from agelens.db.tables import Face, Invitation, ModelRun, Study
 from agelens.services.analysis import stored
-from agelens.services.rating.reservations import HELD
-from agelens.survey.stopping import expected_ratings
+from agelens.services.tally import tally
 
 # Until the study has timings of its own.
 _ASSUMED_SECONDS_A_FACE = 4.0
@@ -55,7 +53,7 @@ def size(session: Session, study_id: int) -> tuple[int, int]:
 def of(session: Session, study: Study) -> Overview:
     in_use = (Face.study_id == study.id, ~Face.excluded)
     n_faces = session.scalar(select(func.count(Face.id)).where(*in_use)) or 0
-    collected, goal = _progress(session, study, n_faces)
+    collected, goal, _ = tally(session, study)
     recruiting = exists().where(Invitation.study_id == study.id, ~Invitation.revoked)
     return Overview(
         n_faces=n_faces,
@@ -97,31 +95,3 @@ def forecast(session: Session, study: Study, view: Overview) -> Forecast:
     seconds = showings * seconds_a_face + raters * _SECONDS_TO_START
     cost = seconds / 3600 * settings.pay_per_hour
     return Forecast(ratings, raters, seconds_a_face, timed, seconds, cost)
-
-
-def _progress(session: Session, study: Study, n_faces: int) -> tuple[int, int]:
-    settings = study.settings
-    held = select(func.count(Trial.id)).join(Rater, Rater.id == Trial.rater_id)
-    reserved = session.scalar(held.where(HELD, Trial.kind == "main", Rater.study_id == study.id))
-    if study.design == "learn":
-        return study.spent - (reserved or 0), settings.budget
-    filled = func.sum(QueueEntry.target) - func.coalesce(
-        func.sum(QueueEntry.target - QueueEntry.taken).filter(QueueEntry.taken < QueueEntry.target),
-        0,
-    )
-    totals = select(filled, func.sum(QueueEntry.target), func.count()).select_from(QueueEntry)
-    taken, goal, queued = session.execute(
-        totals.join(Face).where(QueueEntry.study_id == study.id, queue.RATABLE)
-    ).one()
-    if not queued and study.design == "paper":
-        return 0, min(n_faces, settings.representatives) * settings.ratings_per_face
-    collected = max(0, (taken or 0) - (reserved or 0))
-    if study.design == "survey" and settings.interval_width and collected < (goal or 0):
-        a_face = expected_ratings(
-            stored.curve(session, study.id),
-            width=settings.interval_width,
-            minimum=settings.min_ratings,
-        )
-        early = collected < queued * settings.min_ratings  # later, the targets know better
-        goal = max(goal or 0, round(queued * min(a_face, settings.max_ratings)) if early else 0)
-    return collected, goal or 0

@@ -10,15 +10,15 @@ _TRANSACTION_SECONDS = 0.03
 _SMALLEST, _LARGEST = 400, 5_000
 
 
-def paced(db: Database, total: int) -> Iterator[slice]:
+def paced(db: Database, total: int, *, smallest: int = _SMALLEST) -> Iterator[slice]:
     """Slices of `range(total)`, each sized by how long the caller took over the last."""
-    start, size = 0, _SMALLEST
+    start, size = 0, smallest
     while start < total:
         began = time.perf_counter()
         yield slice(start, start + size)
         taken = max(time.perf_counter() - began, 1e-4)
         start += size
-        size = max(_SMALLEST, min(round(size * _TRANSACTION_SECONDS / taken), 2 * size, _LARGEST))
+        size = max(smallest, min(round(size * _TRANSACTION_SECONDS / taken), 2 * size, _LARGEST))
         if start < total:
             give_way(db, taken)
 

@@ -13,13 +13,14 @@ from agelens.learning.selection.planner import PANEL, REPRESENTATIVES, next_roun
 from agelens.learning.selection.pool import Pick
 from agelens.learning.selection.strategies import strategy_named
 from agelens.services import features, jobs, queue, studies
+from agelens.services.pacing import paced
 from agelens.services.pools import StudyPool, load_pool
 from agelens.services.progress import Progress, portion, silent
+from agelens.wording import plural
 
 MAX_COUNT = 10_000
 BY_HAND = 0  # the priority of faces chosen on request; automatic rounds count from 1
 _FEWEST_FRESH = 20
-_ROWS_PER_WRITE = 500
 
 
 def plan(db: Database, study_id: int, *, progress: Progress = silent) -> str | None:
@@ -96,7 +97,7 @@ def choose_as_job(
 def describe_choice(names: Sequence[str]) -> str:
     if not names:
         return "Every face is rated or queued already."
-    return f"Queued {len(names):,} {'face' if len(names) == 1 else 'faces'}."
+    return f"Queued {plural(len(names), 'face')}."
 
 
 def _check_choice(study: Study, *, count: int | None, strategy: str | None) -> None:
@@ -184,9 +185,9 @@ def _enqueue(
             entries[pick.face] = entry._replace(target=entry.target + pick.ratings)
             added += pick.ratings
     rows = list(entries.values())
-    for start in range(0, len(rows), _ROWS_PER_WRITE):
+    for part in paced(db, len(rows)):
         with db.write() as session:
-            batch = rows[start : start + _ROWS_PER_WRITE]
+            batch = rows[part]
             queue.add(session, study_id, batch)
             # A queued face keeps its first reason, but the panel has to be known in full.
             if panel := [row for row in batch if row.strategy == PANEL]:

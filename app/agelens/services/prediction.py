@@ -11,10 +11,10 @@ from agelens.db.tables import ModelRun
 from agelens.estimate import Estimate
 from agelens.services.intake.photo_store import face_names
 from agelens.services.models import history, storage
+from agelens.terms import FaceMode
 
 if TYPE_CHECKING:
     from agelens.predictor import Predictor
-    from agelens.vision.prepare import FaceMode
 
 _MODELS_IN_MEMORY = 4
 _at_work = threading.BoundedSemaphore(2)  # decoding the largest photo takes a gigabyte
@@ -31,7 +31,7 @@ class Model:
     run_id: int
     predictor: "Predictor"
 
-    def predict(self, name: str, data: bytes, faces: "FaceMode | None" = None) -> list[Predicted]:
+    def predict(self, name: str, data: bytes, faces: FaceMode | None = None) -> list[Predicted]:
         """One photo's faces, named as an import would name them. Raises InvalidInput."""
         with _at_work:
             framed = self.predictor.frame(data, faces)

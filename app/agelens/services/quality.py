@@ -10,22 +10,18 @@ from agelens.errors import NotFound
 from agelens.services import audit, jobs, queue, studies
 
 
-def exclude_rater(session: Session, study_id: int, rater_id: int, *, actor: str) -> Rater:
-    """Their ratings leave every statistic, their slots go to others, and they get no more faces."""
-    rater = _locked_rater(session, study_id, rater_id)
-    if rater.excluded != "admin":
-        rater.trusted = False
-        _set_excluded(session, rater, "admin", actor)
-        _reanalyse(session, study_id)
-    return rater
+def set_rater_excluded(
+    session: Session, study_id: int, rater_id: int, excluded: bool, *, actor: str
+) -> Rater:
+    """Their ratings leave every statistic, their slots go to others, and they get no more faces.
 
-
-def include_rater(session: Session, study_id: int, rater_id: int, *, actor: str) -> Rater:
-    """Reverse an exclusion. The screening may still flag this rater, but never excludes them."""
-    rater = _locked_rater(session, study_id, rater_id)
-    if rater.excluded is not None:
-        rater.trusted = True
-        _set_excluded(session, rater, None, actor)
+    Once an admin has reversed that, the screening may still flag them but never excludes them.
+    """
+    queue.lock(session, study_id)
+    rater, by = get_rater(session, study_id, rater_id), "admin" if excluded else None
+    if rater.excluded != by:
+        rater.trusted = not excluded
+        _set_excluded(session, rater, by, actor)
         _reanalyse(session, study_id)
     return rater
 
@@ -47,22 +43,22 @@ def lift_automatic_exclusion(session: Session, study_id: int, rater_id: int) -> 
         _set_excluded(session, rater, None, audit.SYSTEM)
 
 
-def exclude_rating(session: Session, study_id: int, trial_id: int, *, actor: str) -> Trial:
-    """It stays out even if its rater is excluded and then included again."""
+def set_rating_excluded(
+    session: Session, study_id: int, trial_id: int, excluded: bool, *, actor: str
+) -> Trial:
+    """A rating counts only while neither it nor its rater is excluded."""
     trial = _locked_rating(session, study_id, trial_id)
-    if trial.excluded in (None, "rater"):
+    if excluded and trial.excluded in (None, "rater"):
         trial.excluded = "admin"
-        _rating_changed(session, trial, "rating excluded", actor)
-    return trial
-
-
-def include_rating(session: Session, study_id: int, trial_id: int, *, actor: str) -> Trial:
-    """It counts again, once its rater does."""
-    trial = _locked_rating(session, study_id, trial_id)
-    if trial.excluded in ("admin", "import"):
+    elif not excluded and trial.excluded in ("admin", "import"):
         of_rater = session.scalar(select(Rater.excluded).where(Rater.id == trial.rater_id))
         trial.excluded = "rater" if of_rater else None
-        _rating_changed(session, trial, "rating included", actor)
+    else:
+        return trial
+    action = "rating excluded" if excluded else "rating included"
+    audit.record(session, actor=actor, action=action, study_id=study_id, rating=trial.id)
+    studies.data_changed(session, study_id, faces=[trial.face_id])
+    _reanalyse(session, study_id)
     return trial
 
 
@@ -71,11 +67,6 @@ def get_rater(session: Session, study_id: int, rater_id: int) -> Rater:
     if rater is None or rater.study_id != study_id:
         raise NotFound("There is no such rater in this study.")
     return rater
-
-
-def _locked_rater(session: Session, study_id: int, rater_id: int) -> Rater:
-    queue.lock(session, study_id)
-    return get_rater(session, study_id, rater_id)
 
 
 def _locked_rating(session: Session, study_id: int, trial_id: int) -> Trial:
@@ -100,12 +91,6 @@ def _set_excluded(
         session, actor=actor, action=action, study_id=rater.study_id, rater=rater.id, **detail
     )
     studies.data_changed(session, rater.study_id, faces=select(Trial.face_id).where(theirs))
-
-
-def _rating_changed(session: Session, trial: Trial, action: str, actor: str) -> None:
-    audit.record(session, actor=actor, action=action, study_id=trial.study_id, rating=trial.id)
-    studies.data_changed(session, trial.study_id, faces=[trial.face_id])
-    _reanalyse(session, trial.study_id)
 
 
 def _reanalyse(session: Session, study_id: int) -> None:

@@ -6,8 +6,8 @@ from sqlalchemy import ColumnElement, delete, func, select, true
 from sqlalchemy.orm import Session
 
 from agelens.db.tables import Face, FeatureVector
-from agelens.errors import Conflict, InvalidInput, NotFound
-from agelens.services import audit, jobs, queue, studies
+from agelens.errors import Conflict, InvalidInput
+from agelens.services import audit, faces, jobs, queue, studies
 from agelens.services.paging import Page, page_of
 
 PAGE_SIZE = 48
@@ -66,10 +66,7 @@ def set_excluded(
 
 def _locked_face(session: Session, study_id: int, face_id: int) -> Face:
     queue.lock(session, study_id)
-    face = session.get(Face, face_id, populate_existing=True)
-    if face is None or face.study_id != study_id:
-        raise NotFound("This study has no such face.")
-    return face
+    return faces.get(session, study_id, face_id)
 
 
 def _changed(session: Session, face: Face, action: str, actor: str) -> None:

@@ -12,11 +12,10 @@ from agelens.db.settings import StudySettings
 from agelens.db.tables import COUNTED, QueueEntry, Trial
 from agelens.services import queue
 from agelens.services.analysis import stored
+from agelens.services.pacing import paced
 from agelens.services.progress import Progress, silent
 from agelens.survey.curve import SdCurve
 from agelens.survey.stopping import ratings_needed
-
-_FACES_A_TRANSACTION = 200
 
 
 def retarget_face(session: Session, study_id: int, settings: StudySettings, face_id: int) -> None:
@@ -29,11 +28,11 @@ def review(db: Database, study_id: int, *, progress: Progress = silent) -> None:
     with db.read() as session:
         curve = stored.curve(session, study_id)
         faces = session.scalars(select(QueueEntry.face_id).filter_by(study_id=study_id)).all()
-    for start in range(0, len(faces), _FACES_A_TRANSACTION):
-        progress(start / len(faces), "Checking which faces need more ratings")
+    for part in paced(db, len(faces), smallest=50):
+        progress(part.start / len(faces), "Checking which faces need more ratings")
         with db.write() as session:
             settings = queue.lock(session, study_id).settings
-            _retarget(session, settings, curve, faces[start : start + _FACES_A_TRANSACTION])
+            _retarget(session, settings, curve, faces[part])
 
 
 def _retarget(

@@ -8,11 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agelens.db.settings import Design, FeatureKind, Line, StudySettings
+from agelens.db.settings import Line, StudySettings
 from agelens.db.tables import Membership, Study, User
 from agelens.errors import Conflict, InvalidInput, NotFound
 from agelens.services import audit, jobs, queue
 from agelens.services.validation import validated
+from agelens.terms import Design, FeatureKind
 
 State = Literal["open", "paused", "closed"]
 _PAPER_RATINGS_PER_FACE = 30

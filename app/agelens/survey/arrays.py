@@ -34,6 +34,11 @@ def moments(group: Ints, values: Floats, size: int = 0) -> tuple[Ints, Floats, F
     return n, mean, group_sum(group, (values - mean[group]) ** 2, size)
 
 
+def with_none(values: Floats | Ints) -> NDArray[np.object_]:
+    """For a database or JSON, where a missing value is null and not NaN."""
+    return np.where(np.isnan(values), np.array(None), values)
+
+
 def renumber(labels: Ints) -> Ints:
     """The same groups, numbered from 0 without gaps."""
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]

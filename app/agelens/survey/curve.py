@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from agelens.survey.arrays import Floats, Ints, group_sum, moments, ratio
+from agelens.terms import MAX_AGE
 
-AGES = np.arange(111.0)
+AGES = np.arange(MAX_AGE + 1.0)
 
 # Whole-year answers carry this much rounding error, even when everyone agrees.
 MIN_VARIANCE = 1 / 12

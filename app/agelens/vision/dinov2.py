@@ -9,12 +9,12 @@ from functools import cache
 from itertools import product
 from math import isqrt
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agelens.errors import Unavailable
+from agelens.files import written_whole
 from agelens.vision.features import NAMES
 from agelens.vision.stored import Pixels, Window, cut
 
@@ -121,11 +121,8 @@ def _write_graph(weights_dir: Path | None, graph: Path) -> None:
         raise Unavailable(f"{path} is not {REPOSITORY}'s weights. Delete it and download it again.")
     try:
         graph.parent.mkdir(parents=True, exist_ok=True)
-        # Renamed into place, so that another process never reads half a graph.
-        with TemporaryDirectory(dir=graph.parent) as folder:
-            draft = Path(folder, graph.name)
+        with written_whole(graph) as draft:  # so that another process never reads half a graph
             draft.write_bytes(build_graph(load(weights), GRIDS).SerializeToString())
-            draft.replace(graph)
     except OSError as error:
         raise Unavailable(
             f"{graph} could not be written ({error.strerror}). "

@@ -1,14 +1,13 @@
 """The two feature extractors, behind one interface."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agelens.config import Config
-
-Kind = Literal["dinov2", "lbp"]
+from agelens.terms import FeatureKind
 
 # Stored with every vector and model. Any change to what an extractor computes needs a new version.
 NAMES: dict[str, str] = {"dinov2": "dinov2-small-v1", "lbp": "lbp-v1"}
@@ -24,7 +23,7 @@ class Extractor(Protocol):
         """(n, dimensions), from JPEGs that `prepare` made. A row depends on its own image only."""
 
 
-def load_extractor(kind: Kind, config: Config) -> Extractor:
+def load_extractor(kind: FeatureKind, config: Config) -> Extractor:
     """Raises Unavailable, with the remedy, if DINOv2's weights cannot be had."""
     # Imported here, so that reading NAMES does not load ONNX Runtime or OpenCV.
     if kind == "lbp":

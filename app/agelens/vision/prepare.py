@@ -3,17 +3,16 @@
 import cmath
 import math
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from agelens.terms import FaceMode
 from agelens.vision.align import FRAME, Face, align
 from agelens.vision.decode import decode
 from agelens.vision.detect import Detector, find_faces
 from agelens.vision.stored import Pixels, encode
-
-FaceMode = Literal["largest", "all", "as-is"]
 
 PHOTO_SIDE = 2048
 DETAIL_SIDE = 4096

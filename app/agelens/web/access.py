@@ -13,11 +13,12 @@ from agelens.db.database import Database
 from agelens.db.tables import Study, User
 from agelens.errors import Forbidden, NotSignedIn
 from agelens.services import credentials, studies
+from agelens.terms import MAX_INTEGER
 
 API_PREFIX = "/api/v1"
 SESSION_COOKIE = "agelens_session"
 
-RowId = Annotated[int, Path(ge=1, le=2**31 - 1)]
+RowId = Annotated[int, Path(ge=1, le=MAX_INTEGER)]
 
 
 async def database(request: Request) -> Database:

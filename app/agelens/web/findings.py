@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from agelens.db.tables import Study
 from agelens.services.analysis import stored
 from agelens.web.charts.common import interval, signed
-from agelens.web.formats import plural
+from agelens.wording import plural
 
 _RATERS_LEFT_OUT = {"auto": "excluded by the screening", "admin": "excluded by an admin"}
 _RATINGS_LEFT_OUT = {

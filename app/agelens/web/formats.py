@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from agelens.clock import now
+from agelens.wording import plural
 
 MISSING = "–"
 
@@ -22,10 +23,6 @@ def years(value: float | None) -> str:
 def percent(fraction: float | None, decimals: int = 0) -> str:
     text = number(None if fraction is None else 100 * fraction, decimals)
     return text if text == MISSING else f"{text}%"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -1,10 +1,11 @@
 """A photo sent as the whole body of a request. Unlike a form's file, it never touches the disk."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
 from agelens.errors import InvalidInput
+from agelens.terms import FaceMode
 
 MAX_BYTES = 64 * 2**20
 
@@ -19,6 +20,6 @@ async def _photo(request: Request) -> bytes:
 PhotoBody = Annotated[bytes, Depends(_photo)]
 PhotoName = Annotated[str, Query(max_length=500, description="Given back as `image`.")]
 Framing = Annotated[
-    Literal["largest", "all", "as-is"] | None,
+    FaceMode | None,
     Query(description="By default, as the study's own photos were imported."),
 ]

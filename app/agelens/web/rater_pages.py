@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Form, Request, Response
 
-from agelens.db.settings import MAX_AGE, MIN_AGE, StudySettings
+from agelens.db.settings import StudySettings
 from agelens.services.rating import path
 from agelens.services.rating.trials import Sitting
+from agelens.terms import MAX_AGE, MIN_AGE
 from agelens.web import languages
 from agelens.web.api.rating import describe_hand
 from agelens.web.pages import render

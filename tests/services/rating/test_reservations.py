@@ -162,7 +162,7 @@ def test_the_queue_stays_sound_whatever_happens(db, seed):
                 reservations.expire_in_study(session, study_id)
         else:
             with db.write() as session:
-                quality.exclude_rater(session, study_id, person.id, actor="test")
+                quality.set_rater_excluded(session, study_id, person.id, True, actor="test")
         assert_queue_is_sound(db, study_id)
     with db.read() as session:
         assert session.scalar(select(func.count(Trial.rated_at))) == len(acknowledged)

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from agelens.terms import FeatureKind
+
 app = typer.Typer()
 
 
@@ -22,7 +24,7 @@ def demo(
         typer.Option("--from", metavar="DIR", help="Read omi from a copy of its repository."),
     ] = None,
     features: Annotated[
-        Literal["dinov2", "lbp"] | None,
+        FeatureKind | None,
         typer.Option(help="By default, dinov2 for omi and lbp for sketches."),
     ] = None,
 ) -> None:

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agelens.cli.arguments import StudyName
+
 if TYPE_CHECKING:
     from agelens.db.database import Database
     from agelens.services.erasure.subjects import Request
@@ -12,7 +14,6 @@ app = typer.Typer()
 erase_app = typer.Typer(no_args_is_help=True)
 app.add_typer(erase_app, name="erase", help="Remove a face, a rater or a study for good.")
 
-StudyName = Annotated[str, typer.Argument(metavar="STUDY")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 

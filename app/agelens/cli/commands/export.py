@@ -6,12 +6,14 @@ from typing import Annotated, Literal, get_args
 
 import typer
 
+from agelens.cli.arguments import StudyName
+
 app = typer.Typer()
 
 
 @app.command()
 def export(
-    name: Annotated[str, typer.Argument(metavar="STUDY")],
+    name: StudyName,
     table: Literal["faces", "ratings", "raters", "curve", "dictionary"],
     output: Annotated[
         Path | None,
@@ -26,11 +28,11 @@ def export(
     """Print a table as CSV, or save it in the format that the file's name says."""
     from agelens.cli import context
     from agelens.errors import InvalidInput
+    from agelens.files import written_whole
     from agelens.services import audit
     from agelens.services.analysis.update import refresh
     from agelens.services.exports import export, tables
     from agelens.services.exports.formats import Format
-    from agelens.services.files import written_whole
 
     formats: dict[str, Format] = {f".{each}": each for each in get_args(Format)}
     file_format = formats.get(output.suffix.lower() if output else ".csv")

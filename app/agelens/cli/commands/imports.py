@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from agelens.cli.arguments import StudyName
 from agelens.errors import InvalidInput
+from agelens.terms import FaceMode
 
 if TYPE_CHECKING:
     from agelens.services.intake.ratings import OnOverlap
@@ -16,7 +18,6 @@ app = typer.Typer()
 import_app = typer.Typer(no_args_is_help=True)
 app.add_typer(import_app, name="import", help="Bring photos, ratings or metadata into a study.")
 
-StudyName = Annotated[str, typer.Argument(metavar="STUDY")]
 TableFile = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV or xlsx.")]
 Columns = Annotated[
     list[str] | None,
@@ -38,7 +39,7 @@ def faces(
     name: StudyName,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders, zips.")],
     faces: Annotated[
-        Literal["largest", "all", "as-is"],
+        FaceMode,
         typer.Option(help="Each photo's largest face, all its faces, or a ready-made crop."),
     ] = "largest",
 ) -> None:

@@ -2,11 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agelens.cli.arguments import StudyName
 from agelens.errors import InvalidInput, UserError
+from agelens.terms import MAX_INTEGER, FaceMode, Preset
 
 if TYPE_CHECKING:
     from agelens.estimate import Estimate
@@ -15,14 +17,12 @@ app = typer.Typer()
 model_app = typer.Typer(no_args_is_help=True)
 app.add_typer(model_app, name="model", help="List, roll back and export a study's models.")
 
-StudyName = Annotated[str, typer.Argument(metavar="STUDY")]
-
 
 @app.command()
 def train(
     name: StudyName,
     preset: Annotated[
-        Literal["default", "paper"] | None,
+        Preset | None,
         typer.Option(help="paper is the 2010 paper's model, and the default of the paper design."),
     ] = None,
 ) -> None:
@@ -49,7 +49,7 @@ def predict(
     name: StudyName,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders, zips.")],
     faces: Annotated[
-        Literal["largest", "all", "as-is"] | None,
+        FaceMode | None,
         typer.Option(help="By default, as the study's own photos were imported."),
     ] = None,
 ) -> None:
@@ -92,7 +92,7 @@ def list_models(name: StudyName) -> None:
 
 @model_app.command()
 def activate(
-    name: StudyName, model: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1)]
+    name: StudyName, model: Annotated[int, typer.Argument(metavar="ID", min=1, max=MAX_INTEGER)]
 ) -> None:
     """Put an earlier or later model in service."""
     from agelens.cli import context
@@ -105,16 +105,18 @@ def activate(
 
 
 @model_app.command()
-def export(name: StudyName, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+def export(name: StudyName, file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
     """Write the model in service to one file, for agelens.load_model."""
     from agelens.cli import context
+    from agelens.files import written_whole
     from agelens.services import audit
     from agelens.services.models import history, storage
 
     with context.open_study(name) as (db, study):
         with db.read() as session:
             run = history.require_active(session, study.id)
-        file.write_bytes(storage.export(db, study.id, run.id, actor=audit.COMMAND_LINE))
+        with written_whole(file) as draft:
+            draft.write_bytes(storage.export(db, study.id, run.id, actor=audit.COMMAND_LINE))
     context.say(f"Wrote model {run.id} to {file}.")
 
 

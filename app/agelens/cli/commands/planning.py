@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from agelens.cli.commands.study import StudyName
+from agelens.cli.arguments import StudyName
 
 app = typer.Typer()
 

@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
+from agelens.cli.arguments import StudyName
+
 app = typer.Typer()
 
 
 @app.command()
 def report(
-    name: Annotated[str, typer.Argument(metavar="STUDY")],
+    name: StudyName,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="An .html file.")
     ] = None,
@@ -27,8 +29,8 @@ def report(
 
     from agelens.cli import context
     from agelens.errors import InvalidInput
+    from agelens.files import written_whole
     from agelens.services import audit
-    from agelens.services.files import written_whole
     from agelens.web.report import document
 
     if output and output.suffix.lower() not in (".html", ".htm"):

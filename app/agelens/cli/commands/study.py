@@ -4,18 +4,19 @@ from typing import Annotated, Literal
 
 import typer
 
+from agelens.cli.arguments import StudyName
+from agelens.terms import Design, FeatureKind
+
 app = typer.Typer()
 study_app = typer.Typer(no_args_is_help=True)
 app.add_typer(study_app, name="study", help="Create, list, pause and close studies.")
-
-StudyName = Annotated[str, typer.Argument(metavar="STUDY")]
 
 
 @study_app.command()
 def create(
     name: StudyName,
     design: Annotated[
-        Literal["learn", "paper", "survey"],
+        Design,
         typer.Option(help="To compare particular faces, such as before and after, use survey."),
     ] = "learn",
     budget: Annotated[int | None, typer.Option(help="learn: ratings in all (1,000).")] = None,
@@ -27,7 +28,7 @@ def create(
         typer.Option(help="survey: rate a face until its 95% interval is this many years wide."),
     ] = None,
     features: Annotated[
-        Literal["dinov2", "lbp"], typer.Option(help="lbp needs no download but is less accurate.")
+        FeatureKind, typer.Option(help="lbp needs no download but is less accurate.")
     ] = "dinov2",
 ) -> None:
     """Create a study."""

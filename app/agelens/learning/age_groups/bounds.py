@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from agelens.errors import InvalidInput
+from agelens.terms import MAX_AGE
 
 PAPER_BOUNDS = (3, 8, 13, 20, 37, 66)
 MAX_GROUPS = 20
-MAX_BOUND = 110
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class AgeGroups:
     def __post_init__(self) -> None:
         if not 1 <= len(self.bounds) < MAX_GROUPS:
             raise InvalidInput(f"Give between 1 and {MAX_GROUPS - 1} ages at which a group starts.")
-        if not all(isinstance(age, int) and 1 <= age <= MAX_BOUND for age in self.bounds):
-            raise InvalidInput(f"A group starts at a whole age between 1 and {MAX_BOUND}.")
+        if not all(isinstance(age, int) and 1 <= age <= MAX_AGE for age in self.bounds):
+            raise InvalidInput(f"A group starts at a whole age between 1 and {MAX_AGE}.")
         for earlier, later in pairwise(self.bounds):
             if later <= earlier:
                 raise InvalidInput(f"The ages must rise, but {later} follows {earlier}.")

@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field, model_validator
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
-from agelens.db.settings import MAX_AGE
 from agelens.db.tables import Face, FaceStatistics, Prediction
 from agelens.learning.age_groups.threshold import CheckErrors, check_errors
 from agelens.learning.arrays import Floats, Ints
 from agelens.services.analysis.stored import active_run_id
+from agelens.terms import MAX_AGE
 
 
 class Ages(BaseModel):

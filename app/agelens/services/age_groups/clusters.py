@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from agelens.db.tables import Face, FaceName, Prediction
 from agelens.errors import NotEnoughData, NotFound
 from agelens.learning.age_groups.local_models import log_similarities
+from agelens.services import faces
 from agelens.services.age_groups.overview import TrainedGroups
 
 NEAREST_SHOWN = 3
@@ -71,9 +72,7 @@ def face_named(session: Session, study_id: int, name: str) -> int:
 
 
 def place(session: Session, study_id: int, run: TrainedGroups, face_id: int) -> Placement:
-    face = session.get(Face, face_id)
-    if face is None or face.study_id != study_id:
-        raise NotFound("There is no such face.")
+    face = faces.get(session, study_id, face_id)
     prediction = session.get(Prediction, (run.run_id, face_id))
     if not (prediction and prediction.group_position and prediction.group_probabilities):
         raise NotEnoughData(f"“{face.name}” was not in the study when the model was trained.")

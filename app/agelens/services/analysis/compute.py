@@ -13,7 +13,7 @@ from agelens.services.analysis.flags import Verdicts
 from agelens.services.analysis.labels import FaceLabels, fit_labels
 from agelens.services.analysis.snapshot import MAIN, REASONS, Snapshot
 from agelens.services.progress import Progress
-from agelens.survey.arrays import UNKNOWN, Floats, Ints
+from agelens.survey.arrays import UNKNOWN, Floats, Ints, with_none
 from agelens.survey.consensus import aggregate
 from agelens.survey.curve import AGES
 
@@ -113,5 +113,5 @@ def _rater_rows(snapshot: Snapshot, verdicts: Verdicts) -> list[dict[str, Any]]:
 
 def _rows(**columns: Floats | Ints) -> list[dict[str, Any]]:
     """A dict for each row, with None for NaN."""
-    cells = [np.where(np.isnan(v), np.array(None), v).tolist() for v in columns.values()]
+    cells = [with_none(v).tolist() for v in columns.values()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]

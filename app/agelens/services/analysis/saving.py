@@ -20,6 +20,7 @@ from agelens.db.tables import (
 from agelens.services import queue
 from agelens.services.analysis.snapshot import Snapshot
 from agelens.services.pacing import give_way
+from agelens.terms import MAX_INTEGER
 
 BATCH = 250
 
@@ -75,7 +76,7 @@ class Writer:
     ) -> None:
         """Swap in `rows`, which rise by `key`, a span of ids at a time."""
         starts = [0, *(row[key] for row in rows[BATCH::BATCH])]
-        for index, (low, high) in enumerate(zip(starts, [*starts[1:], 2**31 - 1], strict=True)):
+        for index, (low, high) in enumerate(zip(starts, [*starts[1:], MAX_INTEGER], strict=True)):
             began = time.perf_counter()
             with self._transaction() as session:
                 connection = session.connection()

@@ -12,10 +12,10 @@ from agelens.db.database import Database
 from agelens.db.migrate import open_database
 from agelens.db.tables import RATED, Face, Study, Trial, User
 from agelens.errors import Conflict, Unavailable
+from agelens.files import written_whole
 from agelens.services import audit
 from agelens.services.backups import copying, seal
 from agelens.services.erasure.preview import BACKUP_TAKEN
-from agelens.services.files import written_whole
 from agelens.services.progress import Progress, silent
 
 

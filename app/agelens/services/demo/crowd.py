@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from agelens.db.settings import MAX_AGE, MIN_AGE
 from agelens.survey.curve import paper_sd
+from agelens.terms import MAX_AGE, MIN_AGE
 
 TREATMENT_YEARS = -3  # how much older the "after" photo of a pair looks
 PULL_OF_PREVIOUS_FACE = 0.03

@@ -13,10 +13,9 @@ from agelens.db.migrate import safety_copies
 from agelens.db.tables import RATED, AuditEntry, Face, Import, Photo, Rater, Study, Trial, User
 from agelens.services.erasure import rows, subjects
 from agelens.services.erasure.subjects import Request, Subject
-from agelens.services.intake.reports import counted
-from agelens.services.intake.text import listed
 from agelens.services.intake.uploads import UNFINISHED
 from agelens.services.models import erasure as models
+from agelens.wording import listed, plural
 
 BACKUP_TAKEN = "backup taken"
 
@@ -52,12 +51,12 @@ def preview(db: Database, request: Request) -> Preview:
             elsewhere = sum(run.study_id != study_id for run in runs)
             heirs = f" ({elsewhere:,} in studies that started from this one)" * bool(elsewhere)
             goes.append(
-                f"{counted(len(runs), 'model')}{heirs}. A study that remains keeps their scores, "
+                f"{plural(len(runs), 'model')}{heirs}. A study that remains keeps their scores, "
                 "and is retrained if its model in service goes."
             )
         unfinished = Import.study_id == study_id, Import.state.in_(UNFINISHED)
         if uploads := _count(session, Import, *unfinished):
-            goes.append(f"{counted(uploads, 'unfinished upload')}, which may hold the same data.")
+            goes.append(f"{plural(uploads, 'unfinished upload')}, which may hold the same data.")
         if safety_copies(db):
             goes.append("The copies of the whole database that were taken before upgrades.")
         others = _other_photos_of_person(session, subject)
@@ -68,10 +67,10 @@ def preview(db: Database, request: Request) -> Preview:
 
 def _own_data(session: Session, subject: Subject) -> Iterator[str]:
     study_id = subject.study.id
-    ratings = counted(_count(session, Trial, subject.trials, RATED), "rating")
+    ratings = plural(_count(session, Trial, subject.trials, RATED), "rating")
     if subject.kind == "study":
-        photos = counted(_count(session, Photo, Photo.study_id == study_id), "photo")
-        raters = counted(_count(session, Rater, Rater.study_id == study_id), "rater")
+        photos = plural(_count(session, Photo, Photo.study_id == study_id), "photo")
+        raters = plural(_count(session, Rater, Rater.study_id == study_id), "rater")
         yield f"{photos}, with their faces, features and metadata."
         yield f"{raters} and {ratings}."
         yield "Its settings, invitations, statistics, jobs and import reports."
@@ -79,8 +78,8 @@ def _own_data(session: Session, subject: Subject) -> Iterator[str]:
     if subject.kind == "rater":
         yield f"The rater's ids, consent and answers, and {ratings}."
     else:
-        photos = counted(len({face.photo_id for face in subject.faces}), "photo")
-        faces = counted(len(subject.faces), "face")
+        photos = plural(len({face.photo_id for face in subject.faces}), "photo")
+        faces = plural(len(subject.faces), "face")
         yield f"{photos} with {faces}: {listed([face.name for face in subject.faces])}."
         yield f"Their features, metadata and estimates, and {ratings}."
     yield "The study's stored statistics, which are then computed again."
@@ -89,7 +88,7 @@ def _own_data(session: Session, subject: Subject) -> Iterator[str]:
 
 def _left(db: Database, session: Session, subject: Subject, other_photos: int) -> Iterator[str]:
     if other_photos:
-        yield f"{counted(other_photos, 'other photo')} of the same person in this study."
+        yield f"{plural(other_photos, 'other photo')} of the same person in this study."
     if elsewhere := list(session.scalars(select(Study.name).where(_also_holds(subject)))):
         same = "participant id" if subject.kind == "rater" else "photo"
         yield f"The same {same} in other studies: {listed(elsewhere)}."

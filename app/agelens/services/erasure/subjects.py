@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, aliased
 
 from agelens.db.tables import Face, FaceName, Photo, Rater, Study, Trial
 from agelens.errors import InvalidInput, NotFound
-from agelens.services import quality, studies
+from agelens.services import faces, quality, studies
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,7 @@ def rater_named(session: Session, study_id: int, name: str) -> int:
 
 def _photos(session: Session, study: Study, face_id: int, *, same_person: bool) -> Subject:
     """A face goes with its photo, and so with every other face in it: their crops overlap."""
-    face = session.get(Face, face_id)
-    if face is None or face.study_id != study.id:
-        raise NotFound("There is no such face in this study.")
+    face = faces.get(session, study.id, face_id)
     chosen = aliased(Face)
     by_person = same_person and face.person is not None
     which = chosen.person == face.person if by_person else chosen.id == face.id

@@ -14,7 +14,7 @@ from agelens.services.exports.raters import raters
 from agelens.services.exports.ratings import ratings
 from agelens.services.exports.reading import Wanted
 from agelens.services.exports.table import TYPE_NAMES, Column, Table, added
-from agelens.services.intake.reports import counted
+from agelens.wording import plural
 
 DataName = Literal["faces", "ratings", "raters", "curve"]
 TableName = Literal[DataName, "dictionary"]
@@ -42,7 +42,7 @@ def notes(session: Session, study: Study) -> list[str]:
     sentences = ["Simulated data: these raters are a program, not people."] * study.simulated
     if excluded:
         sentences.append(
-            f"The statistics leave out {counted(sum(excluded.values()), 'rater')}: "
+            f"The statistics leave out {plural(sum(excluded.values()), 'rater')}: "
             f"{excluded.get('auto', 0):,} by the screening and {excluded.get('admin', 0):,} by an "
             "admin. Their ratings are in the ratings table, marked as excluded."
         )

@@ -9,12 +9,13 @@ from agelens.db.database import Database
 from agelens.db.tables import Face
 from agelens.services import queue, studies
 from agelens.services.intake import reports
-from agelens.services.intake.reports import Report, counted
+from agelens.services.intake.reports import Report
 from agelens.services.intake.table_input import TableData, open_reader
 from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.metadata_rows import Facts, read_metadata
 from agelens.services.intake.tables.table import TableOptions
 from agelens.services.progress import Progress, portion, silent
+from agelens.wording import plural
 
 _OWN_COLUMNS = (Face.real_age, Face.person, Face.condition, Face.check_age)
 _OWN_NAMES = {column.key for column in _OWN_COLUMNS}
@@ -42,7 +43,7 @@ def import_metadata(
     with db.read() as session:
         changes = _changes(session, study_id, faces)
     report.counts |= {"faces": len(faces), "changed": len(changes)}
-    report.summary = f"Read metadata for {counted(len(faces), 'face')}; {len(changes):,} changed."
+    report.summary = f"Read metadata for {plural(len(faces), 'face')}; {len(changes):,} changed."
     report.summary += reports.unknown_rows_sentence(report)
     # One transaction, however large: faces have no hidden state in which to wait for the rest.
     with db.write() as session:

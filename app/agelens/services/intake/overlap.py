@@ -12,10 +12,9 @@ from sqlalchemy.orm import Session, defer
 
 from agelens.db.tables import Import, Trial
 from agelens.errors import Conflict
-from agelens.services.intake.reports import counted
 from agelens.services.intake.tables.labels import label_key
 from agelens.services.intake.tables.rating_rows import RatingRows
-from agelens.services.intake.text import quoted
+from agelens.wording import plural, quoted
 
 Ints = NDArray[np.int64]
 _NO_RATER, _NEW_RATER = 0, 2**31
@@ -83,10 +82,10 @@ def find_overlaps(
 def question(overlaps: list[Overlap]) -> OverlapUndecided:
     parts = [
         f"{quoted(each.earlier.source)} of {each.earlier.created_at:%Y-%m-%d} "
-        f"({each.n_shared:,} of its {counted(each.n_ratings, 'rating')})"
+        f"({each.n_shared:,} of its {plural(each.n_ratings, 'rating')})"
         for each in overlaps
     ]
-    total = counted(sum(each.n_ratings for each in overlaps), "rating")
+    total = plural(sum(each.n_ratings for each in overlaps), "rating")
     return OverlapUndecided(
         f"This table overlaps what was imported before: {'; '.join(parts)}. "
         f"Replace removes all of that, {total}, and imports this table instead. "
@@ -113,7 +112,7 @@ def refuse_own_export(session: Session, study_id: int, rows: RatingRows) -> None
     )
     if again:
         raise Conflict(
-            f"The table holds {counted(again, 'rating')} given in this very study, which would "
+            f"The table holds {plural(again, 'rating')} given in this very study, which would "
             "then count twice. Remove those rows, or import the table into another study."
         )
 

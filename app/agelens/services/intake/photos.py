@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
@@ -18,15 +18,16 @@ from agelens.errors import InvalidInput
 from agelens.services import jobs, studies
 from agelens.services.intake import photo_store, reports
 from agelens.services.intake.photo_store import Arrival
-from agelens.services.intake.reports import Report, counted
+from agelens.services.intake.reports import Report
 from agelens.services.intake.sources import PhotoFile, Source, photo_files
 from agelens.services.pacing import give_way
 from agelens.services.progress import Progress, silent
+from agelens.terms import FaceMode
+from agelens.wording import plural
 
 if TYPE_CHECKING:
     from agelens.vision.prepare import PreparedPhoto
 
-FaceMode = Literal["largest", "all", "as-is"]
 Prepare = Callable[[bytes], "PreparedPhoto"]
 
 _THREADS = min(4, os.cpu_count() or 1)
@@ -132,9 +133,9 @@ def _batches(arrivals: Iterator[Arrival]) -> Iterator[list[Arrival]]:
 
 
 def _summary(counts: dict[str, int]) -> str:
-    added = counted(counts["added"], "photo")
+    added = plural(counts["added"], "photo")
     if counts["faces"] != counts["added"]:
-        added += f" with {counted(counts['faces'], 'face')}"
+        added += f" with {plural(counts['faces'], 'face')}"
     return (
         f"Added {added}; {counts['duplicate']:,} duplicate, "
         f"{counts['no_face']:,} with no face, {counts['refused']:,} refused."

@@ -16,13 +16,14 @@ from agelens.db.tables import Import, Rater, Trial
 from agelens.errors import Conflict
 from agelens.services import queue, studies
 from agelens.services.intake import overlap, removal, reports
-from agelens.services.intake.reports import Report, counted
+from agelens.services.intake.reports import Report
 from agelens.services.intake.table_input import TableData, open_reader
 from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.rating_rows import RatingRows, read_ratings
 from agelens.services.intake.tables.table import TableOptions
 from agelens.services.pacing import paced
 from agelens.services.progress import Progress, portion, silent
+from agelens.wording import plural
 
 OnOverlap = Literal["ask", "replace", "append"]
 
@@ -99,10 +100,10 @@ def _summarise(report: Report, rows: RatingRows, *, replaced: int) -> None:
     raters = len(set(rows.rater) - {None})
     report.counts |= {"added": len(rows.face), "replaced": replaced}
     report.summary = (
-        f"Added {counted(len(rows.face), 'rating')} of {counted(len(set(rows.face)), 'face')}"
-        + (f" by {counted(raters, 'rater')}" if raters else "")
+        f"Added {plural(len(rows.face), 'rating')} of {plural(len(set(rows.face)), 'face')}"
+        + (f" by {plural(raters, 'rater')}" if raters else "")
         + (f", in place of {replaced:,}." if replaced else ".")
-        + (f" Passed over {counted(rows.without_age, 'row')} with no age." * bool(rows.without_age))
+        + (f" Passed over {plural(rows.without_age, 'row')} with no age." * bool(rows.without_age))
         + reports.unknown_rows_sentence(report)
     )
 

@@ -12,6 +12,7 @@ from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.reader import Reader
 from agelens.services.intake.text import clean
 from agelens.services.spreadsheets import csv_text
+from agelens.wording import plural
 
 _LIST_TITLES = {
     "refused": "Refused",
@@ -66,11 +67,7 @@ def table_report(reader: Reader, *labels: Labels) -> Report:
 
 def unknown_rows_sentence(report: Report) -> str:
     rows = report.counts["unknown"]
-    return f" Left out {counted(rows, 'row')} whose image is not in the study." if rows else ""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f" Left out {plural(rows, 'row')} whose image is not in the study." if rows else ""
 
 
 def begin(session: Session, study_id: int, kind: str, source: str, *, state: str) -> Import:

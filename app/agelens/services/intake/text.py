@@ -29,13 +29,3 @@ def clean_path(path: str) -> str:
 def fold(text: str) -> str:
     """The same for any letter case and for full-width letters."""
     return unicodedata.normalize("NFKC", text).casefold()
-
-
-def quoted(value: str) -> str:
-    """A user's value, short enough for a message."""
-    return f'"{value}"' if len(value) <= 80 else f'"{value[:80]}…"'
-
-
-def listed(values: list[str], most: int = 6) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more

@@ -23,11 +23,12 @@ from agelens.services.intake import limits, reports
 from agelens.services.intake.chunks import CHUNK_BYTES, StoredUpload, delete_chunks
 from agelens.services.intake.metadata import import_metadata
 from agelens.services.intake.overlap import OverlapUndecided
-from agelens.services.intake.photos import FaceMode, import_photos
+from agelens.services.intake.photos import import_photos
 from agelens.services.intake.ratings import OnOverlap, import_ratings
 from agelens.services.intake.reports import Report
 from agelens.services.intake.tables.table import TableOptions
 from agelens.services.progress import Progress
+from agelens.terms import FaceMode
 
 UploadKind = Literal["faces", "ratings", "metadata"]
 

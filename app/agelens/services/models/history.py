@@ -1,7 +1,6 @@
 """A study's training runs, and which of them is in service."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session, defer
@@ -9,8 +8,8 @@ from sqlalchemy.orm import Session, defer
 from agelens.db.tables import Job, ModelRun
 from agelens.errors import Conflict, NotEnoughData, NotFound
 from agelens.services import audit, jobs, queue
+from agelens.terms import Preset
 
-Preset = Literal["default", "paper"]
 # The study's settings that shape a model. Each run records them.
 MODEL_SETTINGS = (
     "focus_age",

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from agelens.learning.age_groups.bounds import AgeGroups
 from agelens.learning.age_groups.model import GroupPrediction
-from agelens.learning.arrays import Floats
 from agelens.learning.training import TrainingResult
+from agelens.survey.arrays import with_none
 
 _DECIMALS = 5  # these lists are stored as text
 
@@ -33,8 +33,8 @@ class PredictionRows:
             "low": ages.low[rows],
             "high": ages.high[rows],
             "unusual": ages.unlike[rows],
-            "out_of_fold": _nullable(self.result.out_of_fold[rows]),
-            "assisted_age": _nullable(self.result.assisted[rows]),
+            "out_of_fold": with_none(self.result.out_of_fold[rows]),
+            "assisted_age": with_none(self.result.assisted[rows]),
         }
         if self.classified is not None:
             probabilities = self.classified.probabilities[rows]
@@ -44,7 +44,3 @@ class PredictionRows:
         columns["age_group"] = np.array(self.groups.labels)[group]
         lists = (column.tolist() for column in columns.values())
         return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
-
-
-def _nullable(values: Floats) -> NDArray[Any]:
-    return np.where(np.isnan(values), np.array(None), values)

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import case, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from agelens.clock import now
-from agelens.db.tables import Face, QueueEntry, Rater, Study, Trial
-from agelens.services import queue
-from agelens.services.rating.reservations import HELD
+from agelens.db.tables import Rater, Study, Trial
+from agelens.services.tally import tally
 
 PACE_WINDOW = timedelta(minutes=10)
 ACTIVE_WINDOW = timedelta(minutes=2)
@@ -42,27 +41,7 @@ def activity(session: Session, study: Study) -> Activity:
             func.count().filter(Rater.stage != "done", Rater.last_seen_at > now() - ACTIVE_WINDOW),
         ).where(here)
     ).one()
-    held = select(func.count(Trial.id)).where(
-        Trial.rater_id.in_(select(Rater.id).where(here)),
-        HELD,
-        Trial.kind == "main",
-    )
-    reserved = session.scalar(held) or 0
-    if study.design == "learn":
-        taken, wanted = study.spent, study.settings.budget
-    else:
-        filled = case(
-            (QueueEntry.taken < QueueEntry.target, QueueEntry.taken), else_=QueueEntry.target
-        )
-        in_use = (
-            select(func.sum(filled))
-            .join(Face)
-            .where(QueueEntry.study_id == study.id, ~Face.excluded)
-        )
-        taken = session.scalar(in_use) or 0
-        wanted = taken + queue.open_slots(session, study.id)
-    done = max(taken - reserved, 0)
-    return Activity(done, wanted, reserved, _pace(session, study.id), active, raters, finished)
+    return Activity(*tally(session, study), _pace(session, study.id), active, raters, finished)
 
 
 def _pace(session: Session, study_id: int) -> float:

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from agelens.db.settings import MAX_AGE, MIN_AGE
 from agelens.errors import InvalidInput
+from agelens.terms import MAX_AGE, MIN_AGE
 
 _NUMBER = re.compile(r"\d{1,3}([.,]\d{1,2})?")
 

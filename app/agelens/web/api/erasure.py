@@ -13,10 +13,10 @@ from agelens.services.erasure.erase import erase
 from agelens.services.erasure.preview import Preview, preview
 from agelens.services.erasure.subjects import Request
 from agelens.web.access import ApiAdmin, ApiManagedStudy, Db, RowId
+from agelens.web.queries import OptionalId
 
 router = APIRouter(prefix="/studies/{study_id}", tags=["Erasure"])
 
-OptionalId = Annotated[int | None, Query(ge=1, lt=2**31)]
 SamePerson = Annotated[bool, Query(description="Every photo that has this face's `person`.")]
 
 

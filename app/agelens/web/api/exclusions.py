@@ -23,15 +23,13 @@ def exclude_face(
 def exclude_rater(
     study: ApiManagedStudy, user: ApiAdmin, db: Db, rater_id: RowId, excluded: Excluded
 ) -> None:
-    change = quality.exclude_rater if excluded else quality.include_rater
     with db.write() as session:
-        change(session, study.id, rater_id, actor=user.name)
+        quality.set_rater_excluded(session, study.id, rater_id, excluded, actor=user.name)
 
 
 @router.patch("/ratings/{rating_id}", status_code=204)
 def exclude_rating(
     study: ApiManagedStudy, user: ApiAdmin, db: Db, rating_id: RowId, excluded: Excluded
 ) -> None:
-    change = quality.exclude_rating if excluded else quality.include_rating
     with db.write() as session:
-        change(session, study.id, rating_id, actor=user.name)
+        quality.set_rating_excluded(session, study.id, rating_id, excluded, actor=user.name)

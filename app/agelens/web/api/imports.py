@@ -15,9 +15,9 @@ from agelens.db.tables import Job
 from agelens.errors import InvalidInput
 from agelens.services.intake import limits, reports, uploads
 from agelens.services.intake.chunks import CHUNK_BYTES
-from agelens.services.intake.photos import FaceMode
 from agelens.services.intake.ratings import OnOverlap
 from agelens.services.intake.tables.table import Form, TableOptions, chosen_columns
+from agelens.terms import FaceMode
 from agelens.web.access import ApiManagedStudy, Db, RowId
 from agelens.web.api.schemas import JobStatus
 

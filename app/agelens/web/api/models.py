@@ -9,6 +9,7 @@ from agelens.estimate import Estimate
 from agelens.learning.results import Report
 from agelens.services import prediction
 from agelens.services.models import history
+from agelens.terms import Preset
 from agelens.web.access import (
     ApiAdmin,
     ApiManagedStudy,
@@ -28,7 +29,7 @@ _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "b
 class Training(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    preset: history.Preset | None = None
+    preset: Preset | None = None
 
 
 class Run(FromRow):

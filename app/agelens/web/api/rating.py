@@ -16,12 +16,12 @@ from agelens.services.rating.ages import parse_age
 from agelens.services.rating.answers import Answer
 from agelens.services.rating.dealing import Hand
 from agelens.services.rating.seat import UNKNOWN_TOKEN
+from agelens.terms import MAX_INTEGER
 from agelens.web.access import API_PREFIX, PUBLIC, Db, RowId, Token, client_address
 from agelens.web.cors import STATUS_HEADER
 from agelens.web.pages import root_of
 
 router = APIRouter(tags=["Rating"])
-_LONGEST_RESPONSE_MS = 2**31 - 1
 
 
 class Upcoming(BaseModel):
@@ -44,7 +44,7 @@ class Guess(BaseModel):
         if self.skip and self.age is not None:
             raise InvalidInput("Give an age or skip, not both.")
         took = self.response_ms
-        whole_ms = None if took is None else round(min(took, _LONGEST_RESPONSE_MS))
+        whole_ms = None if took is None else round(min(took, MAX_INTEGER))
         return Answer(None if self.skip else parse_age(self.age), whole_ms)
 
 

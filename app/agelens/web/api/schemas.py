@@ -7,6 +7,8 @@ from typing import Annotated, Generic, Literal, TypeVar
 from fastapi import Depends, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from agelens.terms import MAX_INTEGER
+
 MAX_PAGE = 10_000
 
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=UTC))]
@@ -55,7 +57,7 @@ class Paging:
 
 
 async def _paging(
-    after: Annotated[int, Query(ge=0, lt=2**31, description="The last page's `next`.")] = 0,
+    after: Annotated[int, Query(ge=0, le=MAX_INTEGER, description="The last page's `next`.")] = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 1000,
 ) -> Paging:
     return Paging(after, limit)

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body
 from pydantic import BaseModel, ConfigDict, Field
 
-from agelens.db.settings import Design, FeatureKind, Line, StudySettings
+from agelens.db.settings import Line, StudySettings
 from agelens.services import planning, studies
+from agelens.terms import Design, FeatureKind
 from agelens.web.access import ApiAdmin, ApiManagedStudy, ApiReadableStudy, ApiStaff, Db
 from agelens.web.api.schemas import FromRow, JobStatus, Moment, Page, Paged
 

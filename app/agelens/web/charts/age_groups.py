@@ -2,16 +2,16 @@
 
 from sqlalchemy.orm import Session
 
-from agelens.db.settings import MAX_AGE
 from agelens.db.tables import Study
 from agelens.errors import InvalidInput, NotEnoughData
 from agelens.services.age_groups import age_check, overview
 from agelens.services.validation import validated
+from agelens.terms import MAX_AGE
 from agelens.web.charts.chart import Chart
 from agelens.web.charts.encoding import category, colours, quantity, tooltip
 from agelens.web.charts.registry import chart
 from agelens.web.charts.theme import ACCENT, MUTED
-from agelens.web.formats import plural
+from agelens.wording import plural
 
 _YEARS_CHARTED = 20
 

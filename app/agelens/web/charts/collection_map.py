@@ -10,7 +10,7 @@ from agelens.web.charts.chart import Chart, Spec
 from agelens.web.charts.encoding import colours, quantity
 from agelens.web.charts.registry import chart
 from agelens.web.charts.theme import ACCENT, FAINT, SECOND, SERIES
-from agelens.web.formats import plural
+from agelens.wording import plural
 
 _TITLE = "Map of the collection"
 _STATES = ("Not rated", "Queued", "Rated")

@@ -11,7 +11,8 @@ from agelens.services.analysis import stored
 from agelens.services.plotted_faces import Plotted
 from agelens.web.charts.chart import Spec
 from agelens.web.charts.theme import ACCENT
-from agelens.web.formats import number, plural
+from agelens.web.formats import number
+from agelens.wording import plural
 
 
 def required(session: Session, study: Study, name: str) -> Any:

@@ -10,7 +10,7 @@ from agelens.web.charts.common import interval, required, signed
 from agelens.web.charts.encoding import quantity, tooltip
 from agelens.web.charts.registry import chart
 from agelens.web.charts.theme import ACCENT
-from agelens.web.formats import plural
+from agelens.wording import plural
 
 _OWN_AGE, _PREVIOUS_FACE = "Own-age bias", "Pull of the previous face"
 _COLUMNS = {"value": "Years per decade", "low": "95% from", "high": "95% to", "p": "p"}

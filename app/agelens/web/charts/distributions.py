@@ -6,13 +6,14 @@ from sqlalchemy.orm import Session
 
 from agelens.db.tables import Study
 from agelens.errors import NotEnoughData, NotFound
-from agelens.services import face_details
+from agelens.services import face_details, faces
 from agelens.web.charts.chart import Chart, Row, Spec
 from agelens.web.charts.common import required, rests_on
 from agelens.web.charts.encoding import quantity, tooltip
 from agelens.web.charts.registry import chart
 from agelens.web.charts.theme import INK, SECOND
-from agelens.web.formats import plural, years
+from agelens.web.formats import years
+from agelens.wording import plural
 
 _AGES_TITLE, _GUESSES_TITLE = "Perceived ages", "Guesses"
 _FACES_FOR_SINGLE_YEARS = 500
@@ -49,7 +50,7 @@ def ages(session: Session, study: Study) -> Chart:
 def guesses(session: Session, study: Study, *, face: str = "") -> Chart:
     if not (face.isdecimal() and len(face) < 10):
         raise NotFound("There is no such face.")
-    found = face_details.get(session, study.id, int(face))
+    found = faces.get(session, study.id, int(face))
     given = face_details.counted_ages(session, found.id)
     if not given:
         raise NotEnoughData("No rating of this face counts yet.")

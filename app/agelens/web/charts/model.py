@@ -15,7 +15,7 @@ from agelens.web.charts.chart import Chart
 from agelens.web.charts.encoding import category, colours, quantity, tooltip
 from agelens.web.charts.registry import chart
 from agelens.web.charts.theme import ACCENT, MUTED
-from agelens.web.formats import plural
+from agelens.wording import plural
 
 MOST_COMPARED = 4
 _MOST_POINTS = 2000

@@ -24,7 +24,6 @@ class Entry:
     title: str
     build: Callable[..., Chart]
     report: str | None
-    admin_only: bool
 
     def known(self, given: Mapping[str, str]) -> dict[str, str]:
         """Those of `given` that the builder takes."""
@@ -46,9 +45,7 @@ class Figure:
 _entries: dict[str, Entry] = {}
 
 
-def chart(
-    name: str, title: str, *, report: str | None = None, admin_only: bool = False
-) -> Callable[[Builder], Builder]:
+def chart(name: str, title: str, *, report: str | None = None) -> Callable[[Builder], Builder]:
     """Register `build(session, study, *, option: str = "")`, which may raise NotEnoughData.
 
     `title` stands over the message when it does. `report` names the section of the report that
@@ -56,13 +53,13 @@ def chart(
     """
 
     def register(build: Builder) -> Builder:
-        _entries[name] = Entry(name, title, build, report, admin_only)
+        _entries[name] = Entry(name, title, build, report)
         return build
 
     return register
 
 
-def entry(name: str) -> Entry:
+def _entry(name: str) -> Entry:
     if name not in _all():
         raise NotFound("There is no such chart.")
     return _all()[name]
@@ -73,7 +70,7 @@ def in_report(section: str) -> list[str]:
 
 
 def build(session: Session, study: Study, name: str, options: Mapping[str, str]) -> Chart:
-    found = entry(name)
+    found = _entry(name)
     built = found.build(session, study, **found.known(options))
     if study.simulated:
         return replace(built, sentence=f"{built.sentence} The ratings are simulated.")
@@ -81,7 +78,7 @@ def build(session: Session, study: Study, name: str, options: Mapping[str, str])
 
 
 def figure(session: Session, study: Study, name: str, **options: object) -> Figure:
-    found = entry(name)
+    found = _entry(name)
     known = found.known({key: str(value) for key, value in options.items() if value is not None})
     try:
         built = build(session, study, name, known)

@@ -9,7 +9,7 @@ from agelens.web.charts.common import required, rests_on
 from agelens.web.charts.encoding import quantity, tooltip
 from agelens.web.charts.registry import chart
 from agelens.web.charts.theme import SECOND
-from agelens.web.formats import plural
+from agelens.wording import plural
 
 _PANELS_TITLE = "How many raters a face needs"
 _BY_AGE_TITLE = "Raters needed at each age"

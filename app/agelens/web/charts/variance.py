@@ -14,7 +14,7 @@ from agelens.web.charts.common import each_point, face_points, required, rests_o
 from agelens.web.charts.encoding import colours, quantity, tooltip
 from agelens.web.charts.registry import chart
 from agelens.web.charts.theme import ACCENT, MUTED, SECOND
-from agelens.web.formats import plural
+from agelens.wording import plural
 
 _TITLE = "Perception variance"
 _OURS, _PAPER = "This study, with its 95% band", "Ueki et al. (2010), approximate"

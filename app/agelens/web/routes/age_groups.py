@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from agelens.errors import UserError
 from agelens.services.age_groups import age_check, clusters, overview
@@ -10,6 +10,7 @@ from agelens.services.validation import validated
 from agelens.web.access import Admin, Db, ManagedStudy, ReadableStudy
 from agelens.web.charts import registry
 from agelens.web.pages import redirect, render
+from agelens.web.queries import OptionalId, Search
 
 router = APIRouter(prefix="/studies/{study_id}/age-groups")
 
@@ -53,8 +54,8 @@ def clusters_page(
     request: Request,
     study: ReadableStudy,
     db: Db,
-    face: Annotated[int | None, Query(ge=1, lt=2**31)] = None,
-    name: Annotated[str, Query(pattern=r"^[^\x00]*$")] = "",
+    face: OptionalId = None,
+    name: Search = "",
 ) -> Response:
     placement = problem = None
     with db.read() as session:

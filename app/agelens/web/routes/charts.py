@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from fastapi import APIRouter, Request, Response
 
 from agelens.db.database import Database
-from agelens.db.tables import Study, User
-from agelens.errors import Forbidden
+from agelens.db.tables import Study
 from agelens.services import audit
 from agelens.web.access import Db, ReadableStudy, Staff
 from agelens.web.charts import files, registry
@@ -17,8 +16,8 @@ router = APIRouter(prefix="/studies/{study_id}/charts")
 
 
 @router.get("/{name}/table")
-def chart_table(request: Request, study: ReadableStudy, user: Staff, db: Db, name: str) -> Response:
-    chart = _build(db, study, user, name, request.query_params)
+def chart_table(request: Request, study: ReadableStudy, db: Db, name: str) -> Response:
+    chart = _build(db, study, name, request.query_params)
     return render(request, "charts/table.html", study=study, chart=chart)
 
 
@@ -28,7 +27,7 @@ def chart_file(
 ) -> Response:
     # A picture of a large study shows a sample of its faces, but the CSV holds them all.
     options = {**request.query_params, "complete": "yes" if kind == "csv" else ""}
-    chart = _build(db, study, user, name, options)
+    chart = _build(db, study, name, options)
     content = files.render(chart, kind)
     if kind == "csv" and chart.is_personal:
         with db.write() as session:
@@ -45,8 +44,6 @@ def chart_file(
     return Response(content, media_type=files.MEDIA_TYPES[kind], headers=headers)
 
 
-def _build(db: Database, study: Study, user: User, name: str, options: Mapping[str, str]) -> Chart:
-    if registry.entry(name).admin_only and not user.is_admin:
-        raise Forbidden("Only an admin may see this chart.")
+def _build(db: Database, study: Study, name: str, options: Mapping[str, str]) -> Chart:
     with db.read() as session:
         return registry.build(session, study, name, options)

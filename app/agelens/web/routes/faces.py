@@ -60,8 +60,7 @@ def set_rating(
     excluded: Annotated[bool, Form()],
     page: Annotated[int | None, Form()] = None,
 ) -> Response:
-    change = quality.exclude_rating if excluded else quality.include_rating
     with db.write() as session:
-        trial = change(session, study.id, trial_id, actor=admin.name)
+        trial = quality.set_rating_excluded(session, study.id, trial_id, excluded, actor=admin.name)
     notice = f"The rating of {trial.age:g} {'is left out' if trial.excluded else 'counts again'}."
     return redirect(request, "/studies", study.id, "faces", trial.face_id, notice=notice, page=page)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Form, Path, Request, Response
 
 from agelens.services.intake import uploads
 from agelens.services.intake.chunks import CHUNK_BYTES
-from agelens.services.intake.photos import FaceMode
+from agelens.terms import FaceMode
 from agelens.web.access import Db, ManagedStudy, RowId
 from agelens.web.pages import url
 

@@ -9,10 +9,12 @@ from agelens.db.tables import Study
 from agelens.services import studies
 from agelens.services.analysis import stored
 from agelens.services.models import accuracy, history, storage
+from agelens.terms import Preset
 from agelens.web.access import Admin, Db, ManagedStudy, ReadableStudy, RowId, Staff
 from agelens.web.charts import registry
 from agelens.web.charts.model import MOST_COMPARED
 from agelens.web.pages import attachment, redirect, render
+from agelens.web.queries import OptionalId
 
 router = APIRouter(prefix="/studies/{study_id}/model")
 _RUNS_A_PAGE = 25
@@ -55,7 +57,7 @@ def retrain(
     request: Request,
     study: ManagedStudy,
     db: Db,
-    preset: Annotated[history.Preset | None, Form()] = None,
+    preset: Annotated[Preset | None, Form()] = None,
 ) -> Response:
     with db.write() as session:
         history.request_training(session, study.id, preset)
@@ -112,7 +114,7 @@ def history_page(
     request: Request,
     study: ReadableStudy,
     db: Db,
-    before: Annotated[int | None, Query(ge=1, lt=2**31)] = None,
+    before: OptionalId = None,
     compare: Annotated[list[int] | None, Query()] = None,
 ) -> Response:
     with db.read() as session:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from agelens.db.tables import RaterStatistics
 from agelens.services import quality, review
@@ -11,11 +11,11 @@ from agelens.services.monitor import lists, participants
 from agelens.services.monitor.activity import activity
 from agelens.web.access import Admin, Db, ManagedStudy, RowId
 from agelens.web.pages import redirect, render
+from agelens.web.queries import Search
 
 router = APIRouter(prefix="/studies/{study_id}/monitor")
 
 Excluded = Annotated[bool, Form()]
-Search = Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")]
 # The monitor page to return to, below the prefix, and the page of its list.
 Back = Annotated[str, Form(pattern=r"^(raters(/\d+)?|ratings)?$")]
 BackPage = Annotated[int | None, Form()]
@@ -102,10 +102,9 @@ def set_rater(
     back: Back = "",
     page: BackPage = None,
 ) -> Response:
-    change = quality.exclude_rater if excluded else quality.include_rater
     with db.write() as session:
-        name = change(session, study.id, rater_id, actor=admin.name).pseudonym
-    notice = f"Rater {name} is excluded." if excluded else f"Rater {name} counts again."
+        rater = quality.set_rater_excluded(session, study.id, rater_id, excluded, actor=admin.name)
+    notice = f"Rater {rater.pseudonym} {'is excluded' if excluded else 'counts again'}."
     return redirect(request, f"/studies/{study.id}/monitor/{back}", notice=notice, page=page)
 
 
@@ -120,10 +119,9 @@ def set_rating(
     back: Back = "",
     page: BackPage = None,
 ) -> Response:
-    change = quality.exclude_rating if excluded else quality.include_rating
     with db.write() as session:
-        left_out = change(session, study.id, trial_id, actor=admin.name).excluded
-    notice = "The rating is left out." if left_out else "The rating counts again."
+        trial = quality.set_rating_excluded(session, study.id, trial_id, excluded, actor=admin.name)
+    notice = "The rating is left out." if trial.excluded else "The rating counts again."
     return redirect(request, f"/studies/{study.id}/monitor/{back}", notice=notice, page=page)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import HTMLResponse
 
-from agelens.errors import Forbidden
+from agelens.services.exports.export import check_may_identify
 from agelens.web import findings
 from agelens.web.access import Db, ReadableStudy, Staff
 from agelens.web.pages import attachment, render
@@ -25,7 +25,6 @@ def report_page(request: Request, study: ReadableStudy, db: Db) -> Response:
 def download(
     study: ReadableStudy, user: Staff, db: Db, faces: Ticked = False, identified: Ticked = False
 ) -> Response:
-    if identified and not user.is_admin:
-        raise Forbidden("Only an admin may put participant ids in a report.")
+    check_may_identify(user, identified)
     html = document.write(db, study.id, actor=user.name, faces=faces, identified=identified)
     return HTMLResponse(html, headers=attachment(f"{study.name}-report.html"))

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from agelens.db.tables import Face, Study
 from agelens.services import review
 from agelens.web.access import Admin, Db, ManagedStudy, RowId
 from agelens.web.pages import redirect, render
+from agelens.web.queries import Search
 
 router = APIRouter(prefix="/studies/{study_id}/review")
 Choice = Annotated[bool, Form()]
@@ -19,7 +20,7 @@ def review_page(
     study: ManagedStudy,
     db: Db,
     show: str = "all",
-    search: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")] = "",
+    search: Search = "",
     page: int = 1,
 ) -> Response:
     with db.read() as session:

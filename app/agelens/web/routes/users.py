@@ -2,16 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from pydantic import Field
 
 from agelens.services import accounts, audit, passwords, studies
+from agelens.terms import MAX_INTEGER
 from agelens.web.access import Admin, Db, RowId
 from agelens.web.pages import redirect, render
+from agelens.web.queries import OptionalId
 
 router = APIRouter()
 Text = Annotated[str, Form()]
-Id = Annotated[int, Field(ge=1, lt=2**31)]
+Id = Annotated[int, Field(ge=1, le=MAX_INTEGER)]
 StudyIds = Annotated[list[Id] | None, Form()]
 _LOG_PAGE = 100
 
@@ -79,9 +81,7 @@ def remove_user(request: Request, admin: Admin, db: Db, user_id: RowId) -> Respo
 
 
 @router.get("/audit")
-def audit_page(
-    request: Request, _admin: Admin, db: Db, before: Annotated[Id | None, Query()] = None
-) -> Response:
+def audit_page(request: Request, _admin: Admin, db: Db, before: OptionalId = None) -> Response:
     with db.read() as session:
         entries = audit.entries(session, before=before, limit=_LOG_PAGE)
         names = {study.id: study.name for study in studies.every(session)}

@@ -6,8 +6,9 @@ from decimal import Decimal
 
 from agelens.services.intake import limits
 from agelens.services.intake.text import clean, fold
+from agelens.terms import MAX_AGE, MAX_INTEGER
 
-MAX_RATED_AGE, MAX_REAL_AGE = 110, 125
+MAX_REAL_AGE = 125
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!"}
 # "None" is a fine name for a condition, but is no number.
@@ -48,7 +49,7 @@ def number(cell: str) -> float | None:
     return float(fold(clean(cell)).replace(",", "."))
 
 
-def age(cell: str, oldest: int = MAX_RATED_AGE) -> float | None:
+def age(cell: str, oldest: int = MAX_AGE) -> float | None:
     years = number(cell)
     if years is not None and not 0 <= years <= oldest:
         raise ValueError(f"is not an age from 0 to {oldest}")
@@ -65,7 +66,7 @@ def count(cell: str) -> int | None:
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell.strip()):
         raise ValueError("could hold a decimal mark or a thousands mark: write it without")
     value = number(cell)
-    if value is not None and not 0 <= value < 2**31 - 1:
+    if value is not None and not 0 <= value < MAX_INTEGER:
         raise ValueError("is negative or too large")
     return None if value is None else round(value)
 

@@ -11,8 +11,9 @@ from typing import Any
 
 from agelens.errors import InvalidInput
 from agelens.services.intake import archives, limits
-from agelens.services.intake.text import decode, quoted
+from agelens.services.intake.text import decode
 from agelens.services.spreadsheets import unescape_formula
+from agelens.wording import quoted
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _ZIP_SIGNATURE, _OLD_OFFICE_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from agelens.services.intake.tables import cells, vocabulary
 from agelens.services.intake.tables.table import Form, Table, TableOptions
 from agelens.services.intake.tables.vocabulary import ROLES, Kind, column_key
-from agelens.services.intake.text import clean, fold, listed, quoted
+from agelens.services.intake.text import clean, fold
+from agelens.wording import listed, quoted
 
 _FORM_ROLES = {"rater-columns": {"image"}, "image-columns": {"rater"}}
 

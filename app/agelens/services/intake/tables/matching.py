@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from agelens.services.intake.tables.cells import without_extension
-from agelens.services.intake.text import clean_path, fold, listed, quoted
+from agelens.services.intake.text import clean_path, fold
+from agelens.wording import listed, quoted
 
 
 class ImageMatcher:

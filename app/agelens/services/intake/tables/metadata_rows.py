@@ -9,7 +9,7 @@ from agelens.services.intake import limits
 from agelens.services.intake.tables import cells
 from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.reader import Reader
-from agelens.services.intake.text import quoted
+from agelens.wording import quoted
 
 Facts = dict[str, str | float | None]
 

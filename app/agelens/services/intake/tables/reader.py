@@ -10,8 +10,9 @@ from agelens.services.intake.tables import cells
 from agelens.services.intake.tables.layout import Layout
 from agelens.services.intake.tables.matching import ImageMatcher
 from agelens.services.intake.tables.table import Table
-from agelens.services.intake.text import clean, listed
+from agelens.services.intake.text import clean
 from agelens.services.progress import Progress, silent
+from agelens.wording import listed
 
 T = TypeVar("T")
 

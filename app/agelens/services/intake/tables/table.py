@@ -11,7 +11,8 @@ from agelens.errors import InvalidInput
 from agelens.services.intake.tables.cells import is_photo_name
 from agelens.services.intake.tables.grids import Grid
 from agelens.services.intake.tables.vocabulary import ROLES, Kind, column_key
-from agelens.services.intake.text import clean, fold, listed, quoted
+from agelens.services.intake.text import clean, fold
+from agelens.wording import listed, quoted
 
 Form = Literal["long", "rater-columns", "image-columns"]
 

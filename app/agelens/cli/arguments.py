@@ -1,0 +1,7 @@
+"""The arguments that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+StudyName = Annotated[str, typer.Argument(metavar="STUDY")]
