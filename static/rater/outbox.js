@@ -5,13 +5,29 @@ const FINAL_STATUSES = [401, 404, 409, 422]; // sending the same again cannot he
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+// A value that outlives a reload. A preview has no token and keeps nothing.
+export function kept(token, name) {
+  const key = `agelens:${token.slice(0, 8)}:${name}`;
+  const attempt = (use) => {
+    try {
+      return token ? use(localStorage) : null;
+    } catch {
+      return null; // the browser blocks storage
+    }
+  };
+  return {
+    get: () => attempt((store) => JSON.parse(store.getItem(key))),
+    set: (value) => attempt((store) => (value ? store.setItem(key, JSON.stringify(value)) : store.removeItem(key))),
+  };
+}
+
 export class Outbox {
   #sending = null;
 
   constructor({ token, trialUrl, onReply = () => {}, onConnection = () => {} }) {
     Object.assign(this, { token, trialUrl, onReply, onConnection });
-    this.key = `agelens:${token.slice(0, 8)}`;
-    this.waiting = this.#storage((store) => JSON.parse(store.getItem(this.key))) ?? [];
+    this.stored = kept(token, "answers");
+    this.waiting = this.stored.get() ?? [];
   }
 
   add(method, id, body) {
@@ -59,16 +75,6 @@ export class Outbox {
   }
 
   #remember() {
-    this.#storage((store) =>
-      this.waiting.length ? store.setItem(this.key, JSON.stringify(this.waiting)) : store.removeItem(this.key),
-    );
-  }
-
-  #storage(use) {
-    try {
-      return this.token ? use(localStorage) : null; // a preview has no token and keeps nothing
-    } catch {
-      return null; // the browser blocks storage, so answers wait in memory alone
-    }
+    this.stored.set(this.waiting.length ? this.waiting : null);
   }
 }

@@ -2,11 +2,12 @@
 const element = (id) => document.getElementById(id);
 const [page, face, field, problem, undo] = ["rating", "face", "age", "problem", "undo"].map(element);
 const start = JSON.parse(page.dataset.start);
-const { Outbox, sleep } = await import(page.dataset.outbox);
+const { Outbox, kept, sleep } = await import(page.dataset.outbox);
 const POLL_MS = 2000;
 
 const outbox = new Outbox({ ...start, onReply: takeReply, onConnection: showConnection });
 const answered = new Set(outbox.waiting.map(({ id }) => id));
+const exposed = kept(start.token, "exposed"); // the id of the last trial whose timed face was shown
 const pictures = new Map(); // by trial id: { image, ready }
 let hand = []; // the trials not yet answered, in order
 let status = start.status;
@@ -82,11 +83,13 @@ function showPanel(name) {
 }
 
 function showFace(trial) {
-  showPanel(null);
-  const showing = (shown = { trial, since: performance.now() });
   const { exposureMs } = start;
-  // Undo must not buy a second look at a face whose exposure is timed.
-  if (!(amending && exposureMs)) face.append(pictures.get(trial.id).image);
+  // Neither Undo nor a reload may buy a second look at a face whose exposure is timed.
+  const seen = exposureMs && (amending || exposed.get() === trial.id);
+  showPanel(seen ? "seen" : null);
+  const showing = (shown = { trial, since: performance.now() });
+  if (!seen) face.append(pictures.get(trial.id).image);
+  if (!seen && exposureMs) exposed.set(trial.id);
   requestAnimationFrame(() => {
     showing.since = performance.now();
     if (exposureMs) setTimeout(() => shown === showing && face.replaceChildren(), exposureMs);

@@ -74,16 +74,23 @@ def test_everything_is_in_view_without_scrolling(browser, db, url):
         expect(page.locator("#age")).to_have_value("")
 
 
-def test_a_timed_face_goes_but_can_still_be_rated_and_undo_does_not_show_it(browser, db, url):
+def test_a_timed_face_goes_but_can_still_be_rated_and_is_never_shown_again(browser, db, url):
     page = new_page(browser, url)
     page.goto(f"/join/{drawn(db, 3, exposure_ms=300)}")
     page.locator("button").click()
     expect(page.locator("#count")).to_have_text("1 of 3")
     expect(page.locator("#face img")).to_have_count(0)
+    page.reload()
+    expect(page.get_by_text("answer from memory")).to_be_visible()
+    assert page.locator("#face img").count() == 0
     page.keyboard.type("30\n")
+    expect(page.locator("#count")).to_have_text("2 of 3")
+    expect(page.get_by_text("answer from memory")).to_be_hidden()
     page.get_by_role("button", name="Undo").click()
     assert page.locator("#face img").count() == 0
     page.keyboard.type("31\n")
+    expect(page.locator("#count")).to_have_text("2 of 3")
+    assert page.locator("#face img").count() == 0  # the face that Undo cut short
     wait_for(lambda: page.wait_for_timeout(20) or answers(db) == [31])
 
 

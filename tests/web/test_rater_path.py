@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 from agelens.clock import now
-from agelens.db.tables import AuditEntry, Consent, Invitation, Rater, Trial
+from agelens.db.tables import AuditEntry, Invitation, Rater, Trial
 from agelens.services import invitations, studies
 from tests.support import site
 from tests.support.rating import add_study
@@ -98,7 +98,7 @@ def test_resuming_by_id_alone_is_logged_and_reaches_no_earlier_answer(app, db):
     assert entry.detail == {"rater": rater.id}
 
 
-def test_the_wording_agreed_to_is_kept(app, db):
+def test_the_wording_agreed_to_is_kept(admin, app, db):
     add_study(db, 3, consent="First wording")
     link, client = invite(db), site.visitor(app)
     version = re.search('name="version" value="(.*?)"', client.get(link).text)[1]
@@ -107,8 +107,8 @@ def test_the_wording_agreed_to_is_kept(app, db):
     with db.write() as session:
         studies.change_settings(session, 1, {"consent": "Second wording"}, actor="test")
     assert "just changed" in site.visitor(app).post(link, data=agreement).text
-    with db.read() as session:
-        assert session.get(Consent, raters(db)[0].consent_id).text == "First wording"
+    assert "First wording" in admin.get("/studies/1/monitor/raters/1").text
+    assert admin.get("/studies/1/export/raters.jsonl").json()["consent_id"] == 1
 
 
 def test_no_reload_escapes_a_screen_out(app, db):

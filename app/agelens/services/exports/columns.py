@@ -127,6 +127,8 @@ class RaterRow(Row):
     """link, account, import or simulated."""
     outcome: str | None
     """completed, no_consent, screened_out or no_work. Empty while unfinished, or if imported."""
+    consent_id: int | None
+    """The number of the consent text that they agreed to. Their page in the monitor shows it."""
     own_age: float | None
     """Their own age, if they were asked."""
     joined_at: datetime

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from agelens.db.tables import RaterStatistics
+from agelens.db.tables import Consent, RaterStatistics
 from agelens.services import quality, review
 from agelens.services.analysis import stored
 from agelens.services.monitor import lists, participants
@@ -57,11 +57,13 @@ def rater(
     request: Request, study: ManagedStudy, db: Db, rater_id: RowId, page: int = 1
 ) -> Response:
     with db.read() as session:
+        found = quality.get_rater(session, study.id, rater_id)
         return render(
             request,
             "monitor/rater.html",
             study=study,
-            rater=quality.get_rater(session, study.id, rater_id),
+            rater=found,
+            consent=found.consent_id and session.get(Consent, found.consent_id),
             statistics=session.get(RaterStatistics, rater_id),
             ratings=lists.ratings_of(session, rater_id, page=page),
         )
