@@ -1,4 +1,4 @@
-"""Each page that links lead to: no serious axe finding, a clean console, no sideways scrolling."""
+"""Each page that links lead to: no serious axe finding, a clean console, nothing out of view."""
 
 import os
 import re
@@ -16,6 +16,9 @@ from tests.support.rich_study import add_rich_study
 SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
   .filter(({impact}) => ["serious", "critical"].includes(impact))
   .map(({id, nodes}) => `${id}: ${nodes[0].html}`)"""
+OUT_OF_VIEW = """[...document.querySelectorAll("td button")]
+  .filter(button => button.getBoundingClientRect().right > innerWidth)
+  .map(button => `out of view: ${button.textContent}`)"""
 LINKS = "[...document.querySelectorAll('a[href^=\"/\"]:not([download])')].map(a => a.pathname)"
 RATER_PAGES = [
     f"/studies/1/preview?stage={stage}" for stage in ("questions", "instructions", "rating")
@@ -44,11 +47,9 @@ def url(db):
         yield running.url
 
 
-@pytest.mark.parametrize(
-    ("device", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "phone"]
-)
-def test_every_page(axe, browser, db, url, device, scheme):
-    page = staff_page(browser, url, db, device=device, color_scheme=scheme)
+@pytest.mark.parametrize("device", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_every_page(axe, browser, db, url, device):
+    page = staff_page(browser, url, db, device=device, reduced_motion="reduce")
     waiting, kinds_seen, faults, checked = ["/", "/sign-in", *RATER_PAGES], set(), [], 0
     while waiting:
         address = waiting.pop()
@@ -64,7 +65,11 @@ def test_every_page(axe, browser, db, url, device, scheme):
         for chart in page.locator(".plot").all():
             chart.locator("svg.marks").wait_for()
         page.evaluate(axe)
-        found = page.evaluate(SERIOUS_FINDINGS) + page.problems
+        found = list(page.problems)
+        for scheme in ("dark", "light"):
+            page.emulate_media(color_scheme=scheme)
+            found += page.evaluate(SERIOUS_FINDINGS)
+        found += page.evaluate(OUT_OF_VIEW)
         if page.evaluate("document.documentElement.scrollWidth") > device["viewport"]["width"]:
             found.append("scrolls sideways")
         faults += [(address, fault) for fault in found]

@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import select
 
 from agelens.db.tables import AuditEntry, Face
+from agelens.errors import UserError
 from agelens.jobs.inline import finish
 from agelens.model_file import SavedModel
 from agelens.services import studies
@@ -123,3 +124,16 @@ def test_a_sample_of_a_paired_study_holds_both_conditions(db):
         sample = accuracy.held_out(session, history.active(session, study.id), Face.id, about=30)
     odd = sum(face.id % 2 for face in sample)
     assert (len(sample), odd) == pytest.approx((30, 15), abs=2)
+
+
+def test_a_failure_stays_in_view_until_it_is_dismissed(admin, db):
+    with db.write() as session:
+        study = studies.create(session, name="empty", features="lbp")
+        job = history.request_training(session, study.id)
+    with pytest.raises(UserError):
+        finish(db, study.id)
+    strip = f"/studies/{study.id}/activity"
+    assert "Retrain failed" in admin.get(strip).text
+    admin.post(f"/jobs/{job.id}/cancel")
+    assert "Retrain failed" not in admin.get(strip).text
+    assert "Too few ratings" in admin.get("/jobs").text

@@ -71,10 +71,12 @@ def needing_attention(session: Session, study_id: int) -> Sequence[Job]:
 
 
 def cancel(session: Session, job_id: int) -> Job:
-    """A running job stops at its next report of progress."""
+    """A running job stops at its next report of progress. A failed one is given up on."""
     job = get(session, job_id, lock=True)
     if job.unfinished:
         job.state, job.message, job.finished_at = "cancelled", "", now()
+    elif job.state == "failed":
+        job.state = "cancelled"
     return job
 
 

@@ -35,6 +35,7 @@ class VersionedFiles(StaticFiles):
 def create_app(db: Database) -> FastAPI:
     app = FastAPI(
         title="AgeLens",
+        description="Make a token on your Account page, then give it under Authorize.",
         version=metadata.version("agelens"),
         openapi_url=f"{API_PREFIX}/openapi.json",
         docs_url=None,  # FastAPI's own pages load their scripts from a third party

@@ -43,6 +43,15 @@ def timestamp(moment: datetime | None) -> str:
     return MISSING if moment is None else f"{moment:%Y-%m-%d %H:%M} UTC"
 
 
-FILTERS: dict[str, Callable[..., str]] = {
-    each.__name__: each for each in (number, years, percent, plural, duration, ago, timestamp)
-}
+def in_words(value: object) -> str:
+    """Any JSON value."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | dict):
+        parts = value.values() if isinstance(value, dict) else value
+        value = ", ".join(in_words(part) for part in parts if part != [])
+    return "nothing" if value in (None, "") else str(value)
+
+
+_ALL = (number, years, percent, plural, duration, ago, timestamp, in_words)
+FILTERS: dict[str, Callable[..., str]] = {each.__name__: each for each in _ALL}
