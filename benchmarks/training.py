@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
+import agelens.cli  # noqa: F401 (sets up BLAS as for a command)
 from agelens.config import Config
 from agelens.db.database import Database
 from agelens.db.migrate import open_database

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg.blas import dtrmm
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
@@ -149,25 +150,29 @@ class ManifoldRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         root = basis.penalty_root(self.mu_ / self.lam_)
         root_weights = np.sqrt(np.maximum(weights, 1e-12 * weights.max()))[:, None]
 
-        def design(rows: Ints | slice) -> Floats:
-            kernel = self._kernel(x[rows]) * root_weights[rows]
-            return solve_triangular(root, kernel.T, lower=True, check_finite=False).T
+        def kernel(rows: Ints | slice) -> Floats:
+            return self._kernel(x[rows]) * root_weights[rows]
 
         weighted = targets * root_weights
         gram = len(x) * self.lam_ * np.eye(len(root))
         moment = np.zeros((len(root), targets.shape[1]))
         for block in blocks(len(x)):
-            part = design(block)
+            part = _whitened(kernel(block), root)
             gram += part.T @ part
             moment += part.T @ weighted[block]
         gram_root = cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
         beta = cho_solve((gram_root, True), moment, check_finite=False)
         alpha = solve_triangular(root, beta, lower=True, trans="T", check_finite=False)
 
-        residuals = np.empty_like(targets)
+        residuals, both_roots = np.empty_like(targets), dtrmm(1, root, gram_root, lower=True)
         for rows in group_batches(groups):
-            part = design(rows.ravel())
-            factor = solve_triangular(gram_root, part.T, lower=True, check_finite=False).T
-            fitted = (part @ beta).reshape(*rows.shape, -1)
+            part = kernel(rows.ravel())
+            fitted = (part @ alpha).reshape(*rows.shape, -1)
+            factor = _whitened(part, both_roots)
             residuals[rows] = left_out(factor.reshape(*rows.shape, -1), weighted[rows] - fitted)
         return alpha, residuals / root_weights
+
+
+def _whitened(rows: Floats, root: Floats) -> Floats:
+    """rows × root⁻ᵀ for a lower triangular root. It overwrites `rows`."""
+    return solve_triangular(root, rows.T, lower=True, overwrite_b=True, check_finite=False).T

@@ -30,8 +30,12 @@ class Scorer:
         """(n, d) -> (n, k)."""
         position = np.empty((len(features), len(self.offset)))
         for block in blocks(len(features)):
-            position[block] = self.landmarks.kernel(features[block]) @ self.weights - self.offset
+            position[block] = self.place(self.landmarks.kernel(features[block]))
         return position
+
+    def place(self, kernel: Floats) -> Floats:
+        """(n, m) kernel values at the landmarks -> (n, k)."""
+        return (kernel @ self.weights - self.offset).astype(np.float64)
 
     def probabilities(self, position: Floats) -> Floats:
         """(n, k) -> (n, groups that were trained)."""
@@ -64,7 +68,9 @@ class AgeGroupModel:
         return int(self.scorer.landmarks.points.shape[1])
 
     def predict(self, features: Floats) -> GroupPrediction:
-        position = self.scorer.project(features)
+        return self.at(self.scorer.project(features))
+
+    def at(self, position: Floats) -> GroupPrediction:
         return GroupPrediction(self.over_all_groups(self.scorer.probabilities(position)), position)
 
     def over_all_groups(self, probabilities: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from agelens.learning.age_groups.bounds import AgeGroups
-from agelens.learning.age_groups.classifier import LocalAgeGroupClassifier, Variant
+from agelens.learning.age_groups.classifier import Kind, LocalAgeGroupClassifier, Variant
 from agelens.learning.age_groups.model import AgeGroupModel, GroupPrediction
 from agelens.learning.age_groups.report import TYPICAL_FACES, Accuracy, Cluster, GroupReport
 from agelens.learning.age_groups.threshold import distinct_people
@@ -59,10 +59,11 @@ def train_age_groups(
         person=person[rows],
         progress=lambda fraction: progress(fraction, "Fitting the age groups"),
     )
-    predictions, models = {}, {}
-    for kind, variant in classifier.variants_.items():
-        models[kind] = AgeGroupModel(groups, trained, variant.scorer)
-        predictions[kind] = _out_of_fold(models[kind], variant, features, rows)
+    models = {
+        kind: AgeGroupModel(groups, trained, variant.scorer)
+        for kind, variant in classifier.variants_.items()
+    }
+    predictions = _out_of_fold(models, classifier.variants_, features, rows)
     report = GroupReport(
         list(groups.bounds),
         source,
@@ -104,20 +105,25 @@ def _notes(groups: AgeGroups, people: Ints, *, sampled: bool) -> list[str]:
 
 
 def _out_of_fold(
-    model: AgeGroupModel, variant: Variant, features: Floats, rows: Ints
-) -> GroupPrediction:
-    probabilities = np.empty((len(features), len(model.groups)))
-    position = np.empty((len(features), variant.position.shape[1]))
-    probabilities[rows] = model.over_all_groups(variant.outcome.probabilities)
-    position[rows] = variant.position
+    models: dict[Kind, AgeGroupModel], variants: dict[Kind, Variant], features: Floats, rows: Ints
+) -> dict[Kind, GroupPrediction]:
+    found = {}
+    for kind, variant in variants.items():
+        model = models[kind]
+        probabilities = np.empty((len(features), len(model.groups)))
+        position = np.empty((len(features), variant.position.shape[1]))
+        probabilities[rows] = model.over_all_groups(variant.outcome.probabilities)
+        position[rows] = variant.position
+        found[kind] = GroupPrediction(probabilities, position)
     others = np.setdiff1d(np.arange(len(features)), rows)
     for block in blocks(len(others)):
-        unseen = model.predict(features[others[block]])
-        probabilities[others[block]], position[others[block]] = (
-            unseen.probabilities,
-            unseen.position,
-        )
-    return GroupPrediction(probabilities, position)
+        # The variants share their landmarks, and the kernel is most of the work.
+        kernel = models["local"].scorer.landmarks.kernel(features[others[block]])
+        for kind, model in models.items():
+            unseen = model.at(model.scorer.place(kernel))
+            found[kind].probabilities[others[block]] = unseen.probabilities
+            found[kind].position[others[block]] = unseen.position
+    return found
 
 
 def _settings(variant: Variant) -> dict[str, Any]:

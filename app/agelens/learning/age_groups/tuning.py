@@ -83,7 +83,8 @@ def outcomes(
         points = outputs @ fisher_axes(outputs[~test], space.classes[~test], space.dimensions)
         present = np.unique(group[~test])
         for candidate, values in _scores(points[~test], group[~test], points[test], rng):
-            table = scores.setdefault(candidate, np.empty((len(group), group.max() + 1)))
+            # Column by column, as sums across a few groups are then several times faster.
+            table = scores.setdefault(candidate, np.empty((len(group), group.max() + 1), order="F"))
             # A group whose people all fell in this fold is as unlikely as the least likely one.
             table[test] = values.min(axis=1, keepdims=True)
             table[np.ix_(test, present)] = values
