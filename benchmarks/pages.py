@@ -37,7 +37,10 @@ PAGES = (
     "/map/points",
     "/model",
     "/model/by-metadata",
+    "/model/history",
     "/age-groups",
+    "/age-groups/clusters",
+    "/age-groups/check",
     "/report",
     "/export",
 )

@@ -68,7 +68,7 @@ def comparisons(session: Session, study_id: int) -> list[Comparison]:
         .where(Face.study_id == study_id, ~Face.excluded)
         .where(Face.real_age.is_not(None) | FaceStatistics.perceived_age.is_not(None))
     )
-    rows = [tuple(row) for row in session.execute(query)]
+    rows = [tuple(row) for row in session.connection().execute(query)]
     predicted, perceived, real, person = np.array(rows, float).reshape(-1, 4).T
     found = []
     for judge, against, estimate, truth in (

@@ -1,8 +1,9 @@
 """The faces table: ratings, the active model's estimates and metadata, side by side."""
 
+import json
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, case, cast, func, select
 from sqlalchemy.orm import Session
 
 from agelens.db.rows import AnyRow, AnySelect
@@ -44,12 +45,15 @@ def faces(session: Session, study: Study, wanted: Wanted) -> Table:
 
 
 def _query(study_id: int, run_id: int | None) -> AnySelect:
-    left_out = select(func.count(Trial.id)).where(
-        Trial.face_id == Face.id,
-        RATED,
-        Trial.kind == "main",
-        Trial.excluded.is_not(None) | Face.excluded,
+    # Only an excluded face needs all its ratings counted. The rest use a small index.
+    main = select(func.count(Trial.id)).where(Trial.face_id == Face.id, RATED, Trial.kind == "main")
+    excluded = (
+        select(Trial.face_id, func.count().label("n"))
+        .where(Trial.study_id == study_id, Trial.excluded.is_not(None), RATED, Trial.kind == "main")
+        .group_by(Trial.face_id)
+        .subquery()
     )
+    left_out = case((Face.excluded, main.scalar_subquery()), else_=func.coalesce(excluded.c.n, 0))
     return (
         select(
             Face.name.label("image"),
@@ -76,10 +80,11 @@ def _query(study_id: int, run_id: int | None) -> AnySelect:
             Prediction.unusual,
             Prediction.age_group,
             Prediction.group_probabilities,
-            left_out.scalar_subquery().label("n_excluded"),
+            left_out.label("n_excluded"),
         )
         .join_from(Face, Photo)
         .outerjoin(FaceStatistics, FaceStatistics.face_id == Face.id)
+        .outerjoin(excluded, excluded.c.face_id == Face.id)
         .outerjoin(Prediction, (Prediction.face_id == Face.id) & (Prediction.run_id == run_id))
         .where(Face.study_id == study_id)
     )
@@ -100,5 +105,6 @@ def _group_labels(session: Session, run_id: int | None) -> tuple[str, ...]:
 
 
 def _metadata_names(session: Session, study_id: int) -> list[str]:
-    extras = select(Face.extra).where(Face.study_id == study_id).execution_options(yield_per=1000)
-    return sorted({name for extra in session.scalars(extras) for name in extra})
+    extras = select(cast(Face.extra, Text)).where(Face.study_id == study_id).distinct()
+    documents = session.connection().scalars(extras.execution_options(yield_per=1000))
+    return sorted({name for document in documents for name in json.loads(document)})

@@ -81,6 +81,10 @@ def check(
     chosen = next((each for each in available if comparison in ("", each.key)), None)
     if chosen is None:
         raise NotEnoughData("No face has both ages that this check compares.")
+    return of_comparison(chosen, ages)
+
+
+def of_comparison(chosen: age_check.Comparison, ages: age_check.Ages) -> Chart:
     legal = ages.legal_age
     names = f"Under {legal}, passed", f"{legal}+, challenged"
     last = min(max(legal + _YEARS_CHARTED, ages.challenge_age + 5), MAX_AGE)

@@ -71,7 +71,10 @@ def in_report(section: str) -> list[str]:
 
 def build(session: Session, study: Study, name: str, options: Mapping[str, str]) -> Chart:
     found = _entry(name)
-    built = found.build(session, study, **found.known(options))
+    return labelled(study, found.build(session, study, **found.known(options)))
+
+
+def labelled(study: Study, built: Chart) -> Chart:
     if study.simulated:
         return replace(built, sentence=f"{built.sentence} The ratings are simulated.")
     return built

@@ -9,6 +9,7 @@ from agelens.services.age_groups import age_check, clusters, overview
 from agelens.services.validation import validated
 from agelens.web.access import Admin, Db, ManagedStudy, ReadableStudy
 from agelens.web.charts import registry
+from agelens.web.charts.age_groups import of_comparison
 from agelens.web.pages import redirect, render
 from agelens.web.queries import OptionalId, Search
 
@@ -86,14 +87,13 @@ def check_page(request: Request, study: ReadableStudy, db: Db) -> Response:
     except UserError as error:
         ages, problem = age_check.Ages(), str(error)
     with db.read() as session:
-        checks = [
-            (
-                each,
-                each.errors(ages.legal_age, ages.challenge_age),
-                registry.figure(session, study, "age-check", comparison=each.key, **dict(ages)),
-            )
-            for each in age_check.comparisons(session, study.id)
-        ]
+        comparisons = age_check.comparisons(session, study.id)
+    checks = []
+    for each in comparisons:  # drawn here, as the registry would read every face again for each
+        chart = registry.labelled(study, of_comparison(each, ages))
+        options = {"comparison": each.key, **dict(ages)}
+        figure = registry.Figure("age-check", options, each.title, chart)
+        checks.append((each, each.errors(ages.legal_age, ages.challenge_age), figure))
     return render(
         request, "age_groups/check.html", study=study, ages=ages, checks=checks, problem=problem
     )
