@@ -4,16 +4,18 @@ Their constants are written into the SQL. Given `state = ?` on a table with a pa
 `state`, SQLite would plan the statement again at every run.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import BindParameter, ClauseElement, Connection, CursorResult, Dialect
 
+# Each parameter's name, and what turns its value into the driver's kind.
+_Parameters = list[tuple[str, Callable[[Any], Any] | None]]
+
 
 class _Compiled(NamedTuple):
     text: str
-    # Each parameter's name, and what turns its value into the driver's kind.
-    parameters: list[tuple[str, Callable[[Any], Any] | None]]
+    parameters: _Parameters
 
 
 class Prepared:
@@ -23,16 +25,28 @@ class Prepared:
 
     def run(self, connection: Connection, **values: Any) -> CursorResult[*tuple[Any, ...]]:
         """Values named for columns are those to write. Rows come as the driver gives them."""
-        dialect = connection.dialect
+        text, parameters = self._for(connection.dialect, values)
+        bound = [adapt(values[name]) if adapt else values[name] for name, adapt in parameters]
+        return connection.exec_driver_sql(text, _for_driver(connection, parameters, bound))
+
+    def run_many(self, connection: Connection, **columns: Sequence[Any]) -> None:
+        """Once for each row of the equally long `columns`."""
+        text, parameters = self._for(connection.dialect, columns)
+        bound = (map(adapt, columns[n]) if adapt else columns[n] for n, adapt in parameters)
+        rows = [_for_driver(connection, parameters, row) for row in zip(*bound, strict=True)]
+        connection.exec_driver_sql(text, rows)
+
+    def _for(self, dialect: Dialect, values: Mapping[str, Any]) -> _Compiled:
         key = (dialect.name, *values)
         if key not in self._compiled:
             self._compiled[key] = _compile(self._statement, dialect, values)
-        text, parameters = self._compiled[key]
-        bound = [adapt(values[name]) if adapt else values[name] for name, adapt in parameters]
-        if dialect.positional:
-            return connection.exec_driver_sql(text, tuple(bound))
-        names = (name for name, _ in parameters)
-        return connection.exec_driver_sql(text, dict(zip(names, bound, strict=True)))
+        return self._compiled[key]
+
+
+def _for_driver(connection: Connection, parameters: _Parameters, bound: Sequence[Any]) -> Any:
+    if connection.dialect.positional:
+        return tuple(bound)
+    return {name: value for (name, _), value in zip(parameters, bound, strict=True)}
 
 
 def _compile(statement: ClauseElement, dialect: Dialect, values: Mapping[str, Any]) -> _Compiled:

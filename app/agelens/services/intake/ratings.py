@@ -5,35 +5,28 @@ anyone, and one last transaction shows them and hides those that they replace.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
-from sqlalchemy import insert, select, update
+from sqlalchemy import update
 from sqlalchemy.exc import IntegrityError
 
 from agelens.db.database import Database
-from agelens.db.tables import Import, Rater, Trial
+from agelens.db.tables import Import
 from agelens.errors import Conflict
 from agelens.services import queue, studies
 from agelens.services.intake import overlap, removal, reports
+from agelens.services.intake.rating_store import rater_ids_by_name, write_rows
 from agelens.services.intake.reports import Report
 from agelens.services.intake.table_input import TableData, open_reader
 from agelens.services.intake.tables.labels import Labels
 from agelens.services.intake.tables.rating_rows import RatingRows, read_ratings
 from agelens.services.intake.tables.table import TableOptions
-from agelens.services.pacing import paced
 from agelens.services.progress import Progress, portion, silent
 from agelens.wording import plural
 
 OnOverlap = Literal["ask", "replace", "append"]
 
 _CHANGED = "The study changed during the import, so nothing was imported. Import the table again."
-_DETAIL_COLUMNS = {
-    "rated_at": "rated_at",
-    "response_ms": "response_ms",
-    "position": "position",
-    "previous_image": "previous_face_id",
-}
 
 
 def import_ratings(
@@ -49,7 +42,7 @@ def import_ratings(
 ) -> Report:
     """Raises InvalidInput for a bad table, and OverlapUndecided when it has to ask."""
     reader = open_reader(db, study_id, data, "ratings", options, portion(progress, 0, 0.2))
-    rater_ids = _rater_ids(db, study_id)
+    rater_ids = rater_ids_by_name(db, study_id)
     labels = Labels(rater_ids)
     rows = read_ratings(reader, labels)
     report = reports.table_report(reader, labels)
@@ -79,7 +72,7 @@ def import_ratings(
         _summarise(report, rows, replaced=sum(each.n_ratings for each in overlaps))
         import_id = _begin(db, study_id, source, fingerprint)
         try:
-            _write(db, study_id, import_id, rows, rater_source, portion(progress, 0.25, 0.9))
+            write_rows(db, study_id, import_id, rows, rater_source, portion(progress, 0.25, 0.9))
             _publish(db, study_id, import_id, report, earlier, overlaps)
         except BaseException as error:
             removal.abandon(db, study_id, import_id)
@@ -88,12 +81,6 @@ def import_ratings(
             raise
     removal.settle(db, study_id)
     return report
-
-
-def _rater_ids(db: Database, study_id: int) -> dict[str, int]:
-    with db.read() as session:
-        query = select(Rater.participant_id, Rater.id).where(Rater.study_id == study_id)
-        return {name: rater for name, rater in session.execute(query) if name is not None}
 
 
 def _summarise(report: Report, rows: RatingRows, *, replaced: int) -> None:
@@ -117,54 +104,6 @@ def _begin(db: Database, study_id: int, source: str, fingerprint: str) -> int:
         record = reports.begin(session, study_id, "ratings", source, state="writing")
         record.fingerprint = fingerprint
     return record.id
-
-
-def _write(
-    db: Database,
-    study_id: int,
-    import_id: int,
-    rows: RatingRows,
-    rater_source: str,
-    progress: Progress,
-) -> None:
-    known = _rater_ids(db, study_id)
-    new = [name for name in dict.fromkeys(rows.rater) if name and name not in known]
-    shared = {"study_id": study_id, "source": rater_source, "stage": "done"}
-    for part in paced(db, len(new)):
-        with db.write() as session:
-            queue.lock(session, study_id)
-            raters = [{**shared, "participant_id": name} for name in new[part]]
-            session.connection().execute(insert(Rater), raters)
-    rater_ids = _rater_ids(db, study_id)
-
-    # In order of face, a batch touches few pages of the largest index.
-    order = np.argsort(rows.face, kind="stable")
-    statement = insert(Trial).values(study_id=study_id, import_id=import_id, state="rated")
-    excluded_raters = select(Rater.id).where(
-        Rater.study_id == study_id, Rater.excluded.is_not(None)
-    )
-    for part in paced(db, len(order)):
-        progress(part.start / len(order), f"Saving rating {part.start + 1:,} of {len(order):,}")
-        trials = [_trial(rows, i, rater_ids) for i in order[part].tolist()]
-        with db.write() as session:
-            queue.lock(session, study_id)
-            left_out = set(session.scalars(excluded_raters))
-            for trial in trials:
-                if trial["rater_id"] in left_out and not trial["excluded"]:
-                    trial["excluded"] = "rater"
-            session.connection().execute(statement, trials)
-
-
-def _trial(rows: RatingRows, i: int, rater_ids: dict[str, int]) -> dict[str, Any]:
-    details = {role: values[i] for role, values in rows.details.items()}
-    return {
-        "face_id": rows.face[i],
-        "rater_id": rater_ids.get(rows.rater[i] or ""),
-        "age": rows.age[i],
-        "kind": "repeat" if details.pop("repeat", False) else "main",
-        "excluded": "import" if details.pop("excluded", False) else None,
-        **{_DETAIL_COLUMNS[role]: value for role, value in details.items()},
-    }
 
 
 def _publish(
