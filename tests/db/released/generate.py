@@ -9,6 +9,7 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 from sqlalchemy import select
 
@@ -36,7 +37,8 @@ def generate(folder):
     rater.answer(rater.hand().trials[0])
     train(db, study.id)
     refresh(db, study.id)
-    back_up(db, folder / "backup", overwrite=False, actor="admin")
+    with patch.object(Path, "absolute", lambda path: Path(path.name)):  # for the audit log
+        back_up(db, folder / "backup", overwrite=False, actor="admin")
     with db.read() as session:
         pieces = session.scalars(select(ModelFile.data).order_by(ModelFile.number))
         (folder / "model").write_bytes(b"".join(pieces))
