@@ -29,3 +29,10 @@ def test_photos_ratings_and_metadata_by_command(db, config, tmp_path):
         assert session.scalar(select(func.count()).select_from(FeatureVector)) == 2
         assert session.scalars(select(Trial.age).where(COUNTED)).all() == [31]
         assert session.scalars(select(Face.real_age).order_by(Face.name)).all() == [31, None]
+
+
+def test_results_are_in_utf8_whatever_the_locale(db, config, monkeypatch):
+    with db.write() as session:
+        studies.create(session, name="肌", features="lbp")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "肌" in run(config, "study", "list").stdout

@@ -3,6 +3,8 @@
 import pkgutil
 import sys
 from importlib import import_module
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
@@ -21,6 +23,8 @@ for found in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
 
 
 def main() -> None:
+    # Results hold users' text, which the code page of a redirect on Windows may lack.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
         app()
     except (UserError, OSError) as error:

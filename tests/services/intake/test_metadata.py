@@ -43,3 +43,8 @@ def test_check_age_makes_a_check_face(db, study):
     import_metadata(db, study, [{"image": "b.jpg", "check_age": 8}])
     with db.read() as session:
         assert session.scalars(select(Face.check_age).order_by(Face.name)).all() == [None, 8]
+
+
+def test_a_no_break_space_is_a_space(db, study):
+    import_metadata(db, study, "image,site\na,New York\nb,New\xa0York\n".encode())
+    assert [extra for *_, extra in facts(db)] == [{"site": "New York"}] * 2

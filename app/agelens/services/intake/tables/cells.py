@@ -91,7 +91,7 @@ def moment(cell: str) -> datetime | None:
 
 
 def text(cell: str, longest: int = limits.MAX_TEXT_LENGTH) -> str | None:
-    value = clean(cell)
+    value = clean(cell).replace("\xa0", " ")  # or one group would pass for two
     if len(value) > longest:
         raise ValueError(f"is longer than {longest:,} characters")
     return None if fold(value) in _NO_VALUE else value
