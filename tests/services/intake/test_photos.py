@@ -106,6 +106,15 @@ def test_a_windows_zip_gives_its_accents_and_folders():
     assert listed(from_bytes([("sub/PHOTOS.ZIP", archive)])) == ["sub/day 1/Müller.png"]
 
 
+@pytest.mark.parametrize(("name", "code_page"), [("さくら", "cp932"), ("얼굴", "cp949")])
+def test_a_zip_whose_names_would_be_garbled_is_refused(db, study_with, name, code_page):
+    raw = name.encode(code_page)
+    archive = zipped({"Q" * len(raw) + ".png": picture(1)}).replace(b"Q" * len(raw), raw)
+    report = import_photos(db, study_with(), from_bytes([("a.zip", archive)]), faces="as-is")
+    [(refused, reason)] = report.lists["refused"]
+    assert (refused, report.counts["added"], "local code page" in reason) == ("a.zip", 0, True)
+
+
 def test_damage_costs_only_the_damaged_files(db, study_with):
     files = {"good.png": picture(1), "bad.png": b"0123456789", "inner.zip": b"", "none.png": b""}
     archive = zipped(files, zipfile.ZIP_STORED).replace(b"0123456789", b"9876543210")

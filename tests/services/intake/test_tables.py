@@ -194,3 +194,21 @@ def test_escaping_a_formula_is_reversible(text):
 def test_a_column_of_numbers_gets_one_spelling(typed, plain):
     expected = dict(zip(typed, plain, strict=True)) if plain else {}
     assert cells.plain_numbers(set(typed)) == expected
+
+
+@pytest.mark.parametrize(
+    ("raters", "encoding"),
+    [("山田 佐藤", "cp932"), ("鈴木 写真", "cp932"), ("김민준", "cp949"), ("Иван", "cp1251")],
+)
+def test_text_in_another_script_is_never_garbled(raters, encoding):
+    data = f"image,rater,age\nb,{raters},20\n".encode(encoding)
+    with pytest.raises(InvalidInput, match="Choose its encoding"):
+        read(data)
+    assert read(data, encoding=encoding.upper()) == [("b.jpg", raters, 20)]
+
+
+def test_western_text_needs_no_choice_and_a_wrong_choice_is_refused():
+    data = "————\nimage,rater,age\nb,“Ao” Núñez,20\n".encode("cp1252")
+    assert read(data) == [("b.jpg", "“Ao” Núñez", 20)]
+    with pytest.raises(InvalidInput, match="encoding is not cp949"):
+        read(data, encoding="cp949")

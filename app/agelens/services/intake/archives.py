@@ -26,9 +26,17 @@ def open_archive(file: IO[bytes]) -> zipfile.ZipFile:
 
 def entry_name(entry: zipfile.ZipInfo) -> str:
     """macOS writes UTF-8 names without saying so, and Windows its DOS code page."""
-    if entry.flag_bits & _UTF8_NAME or entry.filename.isascii():
+    # From 3.12, Python puts the Unicode name that some programs add in place of the original.
+    given_twice = entry.filename.replace("\\", "/") != entry.orig_filename.replace("\\", "/")
+    if entry.flag_bits & _UTF8_NAME or entry.filename.isascii() or given_twice:
         return entry.filename
-    return decode(entry.orig_filename.encode("cp437"), legacy="cp850")[0]
+    try:
+        return decode(entry.filename.encode("cp437"), legacy="cp850")[0]
+    except UnicodeError:
+        raise InvalidInput(
+            "The zip's names are in a local code page, such as Japanese or Korean Windows uses. "
+            "Unpack it there and import the folder."
+        ) from None
 
 
 def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

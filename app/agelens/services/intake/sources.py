@@ -104,15 +104,15 @@ def _expand(source: Source, last_zip: _LastZip) -> Iterator[PhotoFile]:
         yield PhotoFile(name, folder, source.size, partial(_read_whole, source))
         return
     try:
-        entries = last_zip.open(source).infolist()
+        entries = [(e, archives.entry_name(e)) for e in last_zip.open(source).infolist()]
     except TooLarge:
         raise
     except (InvalidInput, OSError) as error:
         yield PhotoFile(name, folder, 0, partial(_refuse, error))
         return
     parent, _, stem = name[: -len(".zip")].rpartition("/")
-    for entry in entries:
-        inner = clean_path(archives.entry_name(entry))
+    for entry, entry_name in entries:
+        inner = clean_path(entry_name)
         if entry.filename.endswith(("/", "\\")) or _is_system_file(inner):
             continue
         load = partial(last_zip.read, source, entry)

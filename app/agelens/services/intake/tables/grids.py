@@ -39,7 +39,13 @@ def file_grids(data: bytes, encoding: str | None = None) -> list[Grid]:
         codecs.lookup(encoding or "utf-8")
     except (LookupError, ValueError) as error:
         raise InvalidInput(f"There is no text encoding {quoted(encoding or '')}.") from error
-    text, used = decode(data, legacy="windows-1252", encoding=encoding)
+    try:
+        text, used = decode(data, legacy="windows-1252", encoding=encoding)
+    except UnicodeError:
+        raise InvalidInput(
+            f"The text's encoding is not {encoding or 'Unicode or Western European'}. Choose its "
+            "encoding, such as cp932 for Japanese, or save the table as xlsx or as CSV UTF-8."
+        ) from None
     # StringIO would hold four bytes a character. Fixed-width exports pad with NULs.
     utf8 = text.replace("\0", "").encode(errors="replace")
     return [
