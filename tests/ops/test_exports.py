@@ -243,7 +243,8 @@ def test_the_command_prints_csv_or_saves_by_extension(db, study, tmp_path):
 
 @pytest.mark.both_databases
 @pytest.mark.parametrize(
-    ("microseconds", "written"), [(0, ".000"), (500_000, ".500"), (123_999, ".123")]
+    ("microseconds", "written"),
+    [(0, ".000"), (500_000, ".500"), (120_000, ".120"), (123_999, ".123")],
 )
 def test_a_time_always_has_three_decimals(db, microseconds, written):
     at = [datetime(2027, 1, 2, 3, 4, 5, microseconds)]

@@ -43,7 +43,7 @@ def _batches(session: Session, study_id: int, wanted: Wanted) -> Iterator[Batch]
     raters = select(Rater.id, Rater.participant_id).filter_by(study_id=study_id)
     people = session.connection().execute(raters).all()
     image_of = _lookup(session.connection().execute(faces).all())
-    participant_of = _lookup(people)
+    participant_of = _lookup(people if wanted.identified else [])
     pseudonym_of = _lookup([(rater_id, pseudonym(rater_id)) for rater_id, _ in people])
 
     types = [*[pa.int64()] * 7, pa.float64(), pa.string(), pa.string()]

@@ -33,8 +33,9 @@ def write_rows(
     progress: Progress,
 ) -> None:
     rater_ids = _add_raters(db, study_id, rows, rater_source)
+    raters = [rater_ids.get(name or "") for name in rows.rater]
     # A batch of some neighbouring faces and raters touches few pages of either's index.
-    band = np.array([rater_ids.get(name or "", 0) for name in rows.rater]) // _RATERS_A_BAND
+    band = np.array([rater or 0 for rater in raters]) // _RATERS_A_BAND
     order = np.lexsort((rows.face, band))
     shared = {"study_id": study_id, "import_id": import_id, "state": "rated"}
     excluded_raters = select(Rater.id).where(
@@ -43,7 +44,7 @@ def write_rows(
     for part in paced(db, len(order)):
         progress(part.start / len(order), f"Saving rating {part.start + 1:,} of {len(order):,}")
         batch = order[part].tolist()
-        columns = _columns(rows, batch, rater_ids)
+        columns = _columns(rows, raters, batch)
         columns |= {name: [value] * len(batch) for name, value in shared.items()}
         with db.write() as session:
             queue.lock(session, study_id)
@@ -67,12 +68,11 @@ def _add_raters(db: Database, study_id: int, rows: RatingRows, source: str) -> d
     return rater_ids_by_name(db, study_id)
 
 
-def _columns(rows: RatingRows, batch: list[int], rater_ids: dict[str, int]) -> dict[str, list[Any]]:
-    given: dict[str, list[Any]] = {"face_id": rows.face, "age": rows.age, "rater": rows.rater}
+def _columns(rows: RatingRows, raters: list[int | None], batch: list[int]) -> dict[str, list[Any]]:
+    given: dict[str, list[Any]] = {"face_id": rows.face, "age": rows.age, "rater_id": raters}
     given |= rows.details
     columns: dict[str, list[Any]] = {name: [False] * len(batch) for name in ("repeat", "excluded")}
     for name, values in given.items():
         columns[_COLUMN_OF.get(name, name)] = [values[i] for i in batch]
-    columns["rater_id"] = [rater_ids.get(name) for name in columns.pop("rater")]
     columns["kind"] = ["repeat" if repeat else "main" for repeat in columns.pop("repeat")]
     return columns

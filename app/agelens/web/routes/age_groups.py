@@ -11,7 +11,7 @@ from agelens.web.access import Admin, Db, ManagedStudy, ReadableStudy
 from agelens.web.charts import registry
 from agelens.web.charts.age_groups import of_comparison
 from agelens.web.pages import redirect, render
-from agelens.web.queries import OptionalId, Search
+from agelens.web.queries import FaceSearch, OptionalId
 
 router = APIRouter(prefix="/studies/{study_id}/age-groups")
 
@@ -56,7 +56,7 @@ def clusters_page(
     study: ReadableStudy,
     db: Db,
     face: OptionalId = None,
-    name: Search = "",
+    name: FaceSearch = "",
 ) -> Response:
     placement = problem = None
     with db.read() as session:

@@ -11,7 +11,7 @@ from agelens.services.monitor import lists, participants
 from agelens.services.monitor.activity import activity
 from agelens.web.access import Admin, Db, ManagedStudy, RowId
 from agelens.web.pages import redirect, render
-from agelens.web.queries import Search
+from agelens.web.queries import RaterSearch
 
 router = APIRouter(prefix="/studies/{study_id}/monitor")
 
@@ -42,7 +42,7 @@ def raters(
     study: ManagedStudy,
     db: Db,
     show: lists.RaterList = "all",
-    search: Search = "",
+    search: RaterSearch = "",
     page: int = 1,
 ) -> Response:
     with db.read() as session:

@@ -8,7 +8,7 @@ from agelens.db.tables import Face, Study
 from agelens.services import review
 from agelens.web.access import Admin, Db, ManagedStudy, RowId
 from agelens.web.pages import redirect, render
-from agelens.web.queries import Search
+from agelens.web.queries import FaceSearch
 
 router = APIRouter(prefix="/studies/{study_id}/review")
 Choice = Annotated[bool, Form()]
@@ -20,7 +20,7 @@ def review_page(
     study: ManagedStudy,
     db: Db,
     show: str = "all",
-    search: Search = "",
+    search: FaceSearch = "",
     page: int = 1,
 ) -> Response:
     with db.read() as session:
