@@ -95,3 +95,11 @@ def test_an_import_is_found_only_through_its_own_study(admin, db, study, photos)
     with db.write() as session:
         other = studies.create(session, name="Other").id
     assert admin.get(photos.replace(f"/studies/{study}/", f"/studies/{other}/")).status_code == 404
+
+
+def test_western_text_that_looks_garbled_can_be_vouched_for(admin, photos, send):
+    url = send("metadata", "image,note\na,«\xa0été\xa0»\xa0!\n".encode("cp1252"))
+    asked = admin.get(url).text
+    assert "Choose its encoding" in asked
+    assert 'value="cp1252"' in asked
+    assert "été" in admin.get(f"{url}/preview?encoding=cp1252").text

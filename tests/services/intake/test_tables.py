@@ -212,3 +212,8 @@ def test_western_text_needs_no_choice_and_a_wrong_choice_is_refused():
     assert read(data) == [("b.jpg", "“Ao” Núñez", 20)]
     with pytest.raises(InvalidInput, match="encoding is not cp949"):
         read(data, encoding="cp949")
+
+
+def test_an_encoding_may_be_chosen_by_an_alias():
+    data = "image,rater,age\nb,Zoë,20\n".encode("mac_roman")
+    assert read(data, encoding="macintosh") == [("b.jpg", "Zoë", 20)]

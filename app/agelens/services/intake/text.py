@@ -6,8 +6,9 @@ import unicodedata
 # Terminal colours, controls but for tab and line feed (PostgreSQL stores no NUL), zero-width
 # spaces, stray byte-order marks, and the surrogates that stand for a file name's undecodable bytes.
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
-# No Western European word has four such letters in a row. Most misread Asian and Cyrillic ones do.
-_ANOTHER_SCRIPT = re.compile(r"(?!(.)\1\1\1)[^\x00-\x7f]{4}")
+# Western European text seldom has four non-ASCII characters in a row, but for a rule of dashes.
+# Most misread Asian and Cyrillic words do.
+_ANOTHER_SCRIPT = re.compile(r"([^\x00-\x7f])(?!\1\1\1)[^\x00-\x7f]{3}")
 
 
 def decode(data: bytes, *, legacy: str, encoding: str | None = None) -> tuple[str, str]:
@@ -19,9 +20,13 @@ def decode(data: bytes, *, legacy: str, encoding: str | None = None) -> tuple[st
 
     decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", legacy])
     text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    western = not encoding and used == legacy and not _ANOTHER_SCRIPT.search(text)
-    expected = western or used.startswith(("utf", (encoding or "utf").lower()))
-    if text and (decoded.contains_replacement_characters or not expected):
+    if encoding:
+        expected = used == decoded.find_codec(encoding)
+    else:
+        expected = used == legacy and not _ANOTHER_SCRIPT.search(text)
+    if text and (
+        decoded.contains_replacement_characters or not (expected or used.startswith("utf"))
+    ):
         raise UnicodeError
     return text, used
 
