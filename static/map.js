@@ -3,6 +3,7 @@ const card = document.getElementById("map");
 const canvas = card.querySelector("canvas");
 const context = canvas.getContext("2d");
 const choice = document.getElementById("colour");
+const caption = document.getElementById("meaning");
 const preview = document.getElementById("preview");
 const { STATES, colour, colouring } = await import(card.dataset.colours); // its address holds its version
 const points = await (await fetch(card.dataset.points)).json();
@@ -25,7 +26,8 @@ function recolour() {
   const { entries, meaning, ...chosen } = colouring(choice.value, points);
   layers = chosen.layers;
   document.getElementById("legend").replaceChildren(...entries);
-  document.getElementById("meaning").textContent = `${count.toLocaleString("en")} faces, coloured by ${meaning}.`;
+  caption.textContent = `${count.toLocaleString("en")} faces, coloured by ${meaning}.`;
+  caption.ariaBusy = null;
   for (const link of card.querySelectorAll("a[download]")) link.search = `?colour=${choice.value}`;
   redraw();
 }

@@ -10,6 +10,7 @@ from sqlalchemy import make_url
 from agelens.config import Config
 from agelens.db.migrate import open_database
 from agelens.web.app import create_app
+from tests.support.audit import axe_source
 from tests.support.browser import chromium
 from tests.support.processes import Server
 from tests.support.site import signed_in
@@ -85,6 +86,11 @@ def server(db):
     """`agelens serve` with its worker, on the same database as `db`."""
     with Server(db.config) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def axe():
+    return axe_source()
 
 
 @pytest.fixture(scope="session")

@@ -1,35 +1,21 @@
 """Each page that links lead to: no serious axe finding, a clean console, nothing out of view."""
 
-import os
 import re
-from pathlib import Path
 
 import pytest
 
 from agelens.services import collection_map, invitations, queue, studies
 from agelens.services.analysis.update import refresh
 from agelens.services.training import train
+from tests.support.audit import faults_of
 from tests.support.browser import LAPTOP, PHONE, staff_page
 from tests.support.processes import Server
 from tests.support.rich_study import add_rich_study
 
-SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
-  .filter(({impact}) => ["serious", "critical"].includes(impact))
-  .map(({id, nodes}) => `${id}: ${nodes[0].html}`)"""
-OUT_OF_VIEW = """[...document.querySelectorAll("td button")]
-  .filter(button => button.getBoundingClientRect().right > innerWidth)
-  .map(button => `out of view: ${button.textContent}`)"""
 LINKS = "[...document.querySelectorAll('a[href^=\"/\"]:not([download])')].map(a => a.pathname)"
 RATER_PAGES = [
     f"/studies/1/preview?stage={stage}" for stage in ("questions", "instructions", "rating")
 ]
-
-
-@pytest.fixture
-def axe():
-    if "AGELENS_TEST_AXE" not in os.environ:
-        pytest.skip("needs axe-core: set AGELENS_TEST_AXE to the path of axe.min.js")
-    return Path(os.environ["AGELENS_TEST_AXE"]).read_text("utf-8")
 
 
 @pytest.fixture
@@ -62,18 +48,7 @@ def test_every_page(axe, browser, db, url, device):
         if not response.headers["content-type"].startswith("text/html"):
             continue
         page.goto(address)
-        for chart in page.locator(".plot").all():
-            chart.locator("svg.marks").wait_for()
-        page.evaluate(axe)
-        found = list(page.problems)
-        for scheme in ("dark", "light"):
-            page.emulate_media(color_scheme=scheme)
-            found += page.evaluate(SERIOUS_FINDINGS)
-        found += page.evaluate(OUT_OF_VIEW)
-        if page.evaluate("document.documentElement.scrollWidth") > device["viewport"]["width"]:
-            found.append("scrolls sideways")
-        faults += [(address, fault) for fault in found]
-        page.problems.clear()
+        faults += [(address, fault) for fault in faults_of(page, axe)]
         waiting += page.evaluate(LINKS)
         checked += 1
     assert faults == []
