@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import tempfile
 from datetime import datetime
 
 import numpy as np
@@ -226,6 +227,23 @@ def test_a_failed_download_is_broken_off_and_not_ended():
     assert next(chunks) == b"the first rows"
     with pytest.raises(OSError, match="No space"):
         next(chunks)
+
+
+@pytest.mark.parametrize("broken", ["reading", "writing"])
+def test_a_broken_off_workbook_leaves_no_rows_on_disk(broken, tmp_path, monkeypatch):
+    def batches():
+        yield [["a participant's id"] * 1000]
+        if broken == "reading":
+            raise OSError("the database went away")
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    table = Table("raters", [Column("participant", str, "")], batches())
+    file = io.BytesIO()
+    if broken == "writing":
+        file.close()  # as a download's is, once it is abandoned
+    with pytest.raises((OSError, ValueError)):
+        writers.write(file, "xlsx", table, [])
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_command_prints_csv_or_saves_by_extension(db, study, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from typing import IO, Any
@@ -87,9 +88,24 @@ def _write_parquet(file: IO[bytes], table: Table, notes: Sequence[str]) -> None:
 
 def _write_xlsx(file: IO[bytes], table: Table, notes: Sequence[str]) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     book = Workbook(write_only=True)
+    try:
+        _fill(book, table, notes)
+        book.save(file)
+    finally:
+        # openpyxl gathers each sheet in a temporary file, and removes only those that it saves.
+        for sheet in book.worksheets:
+            with suppress(Exception):  # the failure that left it open is the one to report
+                if not sheet.closed:
+                    sheet.close()
+            with suppress(FileNotFoundError):
+                sheet._writer.cleanup()
+
+
+def _fill(book: Any, table: Table, notes: Sequence[str]) -> None:
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
     sheet, about = book.create_sheet(table.name), book.create_sheet("about")
 
     def as_text(text: str | None) -> Any:
@@ -114,4 +130,3 @@ def _write_xlsx(file: IO[bytes], table: Table, notes: Sequence[str]) -> None:
     described = [(c.name, TYPE_NAMES[c.type], c.meaning) for c in table.columns]
     for line in [*([note] for note in notes), ("column", "type", "meaning"), *described]:
         about.append([as_text(text) for text in line])
-    book.save(file)
