@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from agelens.jobs.inline import finish
@@ -30,9 +32,9 @@ def test_a_researcher_explores_a_study(db, browser):
         page.emulate_media(color_scheme="dark")
         expect(card.locator(f'.mark-line path[stroke="{DARK_ACCENT}"]')).to_have_count(1)
         page.set_viewport_size({"width": 400, "height": 768})
-        page.wait_for_function("() => document.querySelector('svg.marks').clientWidth < 400")
+        page.wait_for_function("() => document.querySelector('svg.marks')?.clientWidth < 400")
         page.set_viewport_size({"width": 1366, "height": 768})
-        page.wait_for_function("() => document.querySelector('svg.marks').clientWidth > 900")
+        page.wait_for_function("() => document.querySelector('svg.marks')?.clientWidth > 900")
 
         card.get_by_text("Table").press("Enter")
         expect(card.get_by_role("link", name="39.jpg")).to_be_attached()
@@ -45,7 +47,7 @@ def test_a_researcher_explores_a_study(db, browser):
         page.goto(f"{home}/faces")
         page.get_by_label("Search").fill("person-7")
         expect(page.locator(".name")).to_have_text(["14.jpg", "15.jpg"])
-        assert "search=person-7" in page.url
+        expect(page).to_have_url(re.compile("search=person-7"))
 
         # Opening the map asks for it to be drawn.
         page.goto(f"{home}/map")

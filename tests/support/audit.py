@@ -14,11 +14,9 @@ _SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})
 _OUT_OF_VIEW = """[...document.querySelectorAll("td button")]
   .filter(button => button.getBoundingClientRect().right > innerWidth)
   .map(button => `out of view: ${button.textContent}`)"""
-# Scripts hear of a new colour scheme at the next frame, and colours may then fade.
-_REPAINTED = """async () => {
-  do await new Promise(requestAnimationFrame);
-  while (document.getAnimations().some(animation => animation instanceof CSSTransition));
-}"""
+# Chromium goes on listing the finished transitions inside a closed <details>.
+_NOTHING_FADES = """() => !document.getAnimations()
+  .some(animation => animation instanceof CSSTransition && animation.playState === "running")"""
 
 
 def axe_source():
@@ -32,7 +30,8 @@ def faults_of(page, axe):
     found = []
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
-        page.evaluate(_REPAINTED)
+        page.evaluate("new Promise(requestAnimationFrame)")  # scripts hear of it at the next frame
+        page.wait_for_function(_NOTHING_FADES)
         expect(page.locator(_UNFINISHED)).to_have_count(0)
         found += [f"{scheme}: {finding}" for finding in page.evaluate(_SERIOUS_FINDINGS)]
     found += page.evaluate(_OUT_OF_VIEW)
