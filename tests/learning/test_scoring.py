@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
 
-from agelens.learning.inputs import AgeScale
 from agelens.learning.metrics import mae, wmse
 from agelens.learning.residuals import Residuals
 from agelens.learning.scoring import score
-
-SCALE = AgeScale(np.arange(111.0), np.linspace(1.5, 9, 111))
+from tests.support.vectors import SCALE
 
 
 @pytest.mark.parametrize("seed", range(3))

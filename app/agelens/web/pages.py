@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from agelens.assets import STATIC, TEMPLATES
+from agelens.db.tables import pseudonym
 from agelens.web import formats
 
 _NOTICE_COOKIE = "agelens_notice"
@@ -34,7 +35,7 @@ def environment(root: str = "") -> Environment:
     templates.globals.update(
         url=partial(_address, root), static=partial(_static_address, root), post=_post_attributes
     )
-    templates.filters.update(formats.FILTERS)
+    templates.filters.update(formats.FILTERS, pseudonym=pseudonym)
     return templates
 
 
